@@ -18,7 +18,7 @@ import numpy as np
 import elude
 from benchmarks.timing import print_table, side_by_side
 from elude.learners.recall.search import POPULATION, Search
-from elude.result import Result
+from elude.runs.result import Result
 from elude.search.learner import Space
 from elude.statistics.estimates import in_words
 

@@ -19,8 +19,8 @@ if TYPE_CHECKING:
     from elude.phases import lay_out as lay_out
     from elude.plugins.functions import fitness as fitness
     from elude.plugins.functions import maximize as maximize
-    from elude.result import Result as Result
-    from elude.running import run as run
+    from elude.runs.result import Result as Result
+    from elude.runs.running import run as run
     from elude.search.batch import Batch as Batch
     from elude.search.batch import Scores as Scores
     from elude.search.learner import Learner as Learner
@@ -42,7 +42,7 @@ _HOMES = {
     "Measure": "charts",
     "Problem": "search.problem",
     "Report": "search.learner",
-    "Result": "result",
+    "Result": "runs.result",
     "Scores": "search.batch",
     "Series": "charts",
     "Settings": "settings",
@@ -56,7 +56,7 @@ _HOMES = {
     "lay_out": "phases",
     "load_result": "files.saved",
     "maximize": "plugins.functions",
-    "run": "running",
+    "run": "runs.running",
 }
 
 

@@ -55,7 +55,7 @@ def calibrate(
 
 
 def _world_of(path: Path | None, phase: int | None) -> "World":
-    from elude.running import load
+    from elude.runs.running import load
     from elude.spec.model import Spec
     from elude.world.problem import WorldSettings
 

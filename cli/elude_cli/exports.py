@@ -17,7 +17,7 @@ from elude_cli.sweeps import connect
 from elude_cli.terminal import JsonFlag, as_text, print_json
 
 if TYPE_CHECKING:
-    from elude.result import Result
+    from elude.runs.result import Result
     from elude_api.client import Client
 
 app = typer.Typer()

@@ -99,7 +99,7 @@ def check(
 
 
 def _read(subject: str) -> Any:
-    from elude.running import load
+    from elude.runs.running import load
 
     if Path(subject).suffix.lower() == ".py":
         raise InputError(f"to check the kinds in a Python file, write: elude check --plugin {subject}")

@@ -29,7 +29,7 @@ def run(
 ) -> None:
     """Run a spec or a sweep here, with no server and no database."""
     from elude.plugins import explain, load_files
-    from elude.running import prepare
+    from elude.runs.running import prepare
     from elude.sweeps.plan import Sweep
 
     try:
@@ -48,14 +48,14 @@ def run(
 
 
 def _run_one(spec: "Spec", threads: int | None, out: Path | None) -> dict[str, Any]:
-    from elude.running import run_one
+    from elude.runs.running import run_one
 
     with progress_bar(spec.name) as show:
         return run_one(spec, threads, out, lambda run, _: show(run.iteration, run.iterations, "")).to_dict()
 
 
 def _run_sweep(sweep: "Sweep", threads: int | None, out: Path | None) -> dict[str, Any]:
-    from elude.running import FailedMembersWarning, run_sweep
+    from elude.runs.running import FailedMembersWarning, run_sweep
 
     with progress_bar(sweep.name) as show, warnings.catch_warnings(action="ignore", category=FailedMembersWarning):
         return run_sweep(sweep, threads, out, lambda done, _: show(done * sweep.size, sweep.size, "runs")).to_dict()

@@ -6,7 +6,7 @@ import numpy as np
 
 from elude.charts import Measure
 from elude.errors import EludeError
-from elude.thinning import outline
+from elude.statistics.thinning import outline
 from elude_dashboard.memo import Memo
 from elude_dashboard.views import standing
 from elude_store.records import StoredRun

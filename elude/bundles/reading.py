@@ -17,7 +17,7 @@ from elude.errors import EludeError, InputError, SpecError
 from elude.kinds import MissingKind, learners, problems
 from elude.metrics import as_columns
 from elude.plugins import guarded_experiment
-from elude.result import Result
+from elude.runs.result import Result
 from elude.spec.faults import Model, validate
 from elude.spec.model import Spec
 from elude.spec.yaml_text import check_size

@@ -14,7 +14,7 @@ from elude.bundles.format import MANIFEST, RUN_FILES, Manifest, MiB, RunFacts, p
 from elude.contracts import Columns, Json
 from elude.files.packing import Entry, npy, zipped
 from elude.files.strategy_files import Strategies, strategy_arrays
-from elude.result import Result
+from elude.runs.result import Result
 from elude.state import pack
 
 

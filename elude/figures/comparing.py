@@ -12,7 +12,7 @@ from elude.contracts import Columns, Floats, Json
 from elude.figures.curves import EDGE_ROWS, band, chart_layout, line, room_for_levels
 from elude.figures.style import BLUES, WHOLE, View, axis, colour_bar, label, layout, line_style, tint
 from elude.phases import Span
-from elude.thinning import outline
+from elude.statistics.thinning import outline
 
 POINTS_PER_FIGURE = 16_000
 FEWEST_POINTS = 100

@@ -11,7 +11,7 @@ from elude.contracts import Columns, Floats, Json
 from elude.figures.phases import shade_phases
 from elude.figures.style import HEAT, NEUTRAL, WHOLE, View, axis, colour_bar, label, layout, line_style, tint
 from elude.phases import Span
-from elude.thinning import outline
+from elude.statistics.thinning import outline
 
 EDGE_ROWS = 20
 """Rows taken from beyond the view, so that sparse lines reach its edges."""

@@ -9,7 +9,7 @@ from elude.errors import InputError, suggest
 
 if TYPE_CHECKING:
     from elude.contracts import Record
-    from elude.result import Result
+    from elude.runs.result import Result
 
 FORMATS = {
     "html": "report",

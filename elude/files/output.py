@@ -9,7 +9,7 @@ from typing import Any
 from elude.errors import InputError
 from elude.files.saved import FILE_NAME, save_result
 from elude.files.tabular import write_table
-from elude.result import Result
+from elude.runs.result import Result
 from elude.statistics.table import as_columns
 from elude.sweeps.result import SweepResult
 

@@ -4,9 +4,9 @@ from collections.abc import Iterable
 
 from elude.contracts import Json, Record
 from elude.figures.report import Report
+from elude.figures.sweeps import curves_figure
 from elude.spec import yaml_text
 from elude.statistics.estimates import in_words
-from elude.sweeps.figure import curves_figure
 
 POINTS_PER_CURVE = 1000
 MOST_ROWS = 1000

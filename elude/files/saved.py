@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from elude.errors import InputError
-from elude.result import Result
+from elude.runs.result import Result
 from elude.spec.model import Spec
 from elude.state import pack, unpack
 

@@ -11,8 +11,8 @@ from pydantic import Field
 from elude import kinds
 from elude.contracts import Floats
 from elude.errors import EludeError, InputError
-from elude.result import Result
-from elude.running import run
+from elude.runs.result import Result
+from elude.runs.running import run
 from elude.search.batch import Batch
 from elude.search.problem import Problem
 from elude.settings import MAX_ITERATIONS, Settings

@@ -6,11 +6,11 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
+from elude.figures.sweeps import curves_figure
 from elude.reproduce.findings import Finding, Section, Table, Verdict, all_of, in_each, within
 from elude.reproduce.lab import Lab
-from elude.result import Result
+from elude.runs.result import Result
 from elude.statistics.estimates import estimate, in_words
-from elude.sweeps.figure import curves_figure
 from elude.sweeps.result import SweepResult
 
 TITLE = "the classifier paper"

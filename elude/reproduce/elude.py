@@ -6,13 +6,13 @@ from collections.abc import Iterator, Sequence
 from statistics import fmean, median
 
 from elude.contracts import Json
+from elude.figures.sweeps import curves_figure
 from elude.phases import RECOVERED, final_level
 from elude.reproduce.findings import Finding, Section, Table, Verdict, all_of, in_each, lower_than, within
 from elude.reproduce.lab import Lab
-from elude.result import Result
+from elude.runs.result import Result
 from elude.statistics.curves import curve
 from elude.statistics.estimates import estimate, in_words
-from elude.sweeps.figure import curves_figure
 from elude.sweeps.result import SweepResult
 
 TITLE = "the ELUDE paper"

@@ -7,7 +7,7 @@ from typing import Any
 
 from elude.contracts import Json
 from elude.errors import EludeError
-from elude.running import load, prepare, run_sweep
+from elude.runs.running import load, prepare, run_sweep
 from elude.sweeps.changes import Change, changed
 from elude.sweeps.plan import Sweep
 from elude.sweeps.result import SweepResult

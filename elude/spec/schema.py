@@ -6,7 +6,7 @@ from pydantic import BaseModel
 
 from elude import kinds
 from elude.contracts import BaseProblem, Json, Kind
-from elude.earlier import EarlierRun
+from elude.runs.earlier import EarlierRun
 from elude.spec.model import Outline
 from elude.sweeps.settings import SweepSettings
 

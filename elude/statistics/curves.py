@@ -11,7 +11,7 @@ from elude.contracts import Floats, Json
 from elude.errors import InputError, suggest
 from elude.spec.model import Spec
 from elude.statistics.estimates import t_factor
-from elude.thinning import thin
+from elude.statistics.thinning import thin
 
 MOST_CURVES = 12
 

@@ -23,10 +23,10 @@ from pathlib import Path
 import numpy as np
 
 from elude.contracts import Block, Experiment
-from elude.driving import SECONDS_PER_BLOCK, drive
 from elude.errors import EludeError
 from elude.files.saved import save_result
 from elude.plugins import explain
+from elude.runs.driving import SECONDS_PER_BLOCK, drive
 from elude.spec.model import Spec
 from elude.statistics.measures import Measures
 from elude.statistics.table import Member

@@ -17,7 +17,7 @@ from elude.contracts import Floats, Json
 from elude.errors import InputError, suggest
 from elude.files.saved import load_result
 from elude.files.tabular import data_extra
-from elude.result import Result
+from elude.runs.result import Result
 from elude.statistics.curves import curves, leading_cells
 from elude.statistics.table import Group, analyse, as_columns
 from elude.sweeps.plan import Sweep
@@ -117,7 +117,7 @@ class SweepResult:
     def plot(self, column: str | None = None, cells: Cells = ()) -> Any:
         """A Plotly figure of `curves`."""
         from elude.figures import as_plotly
-        from elude.sweeps.figure import curves_figure
+        from elude.figures.sweeps import curves_figure
 
         return as_plotly(curves_figure(self.curves(column, cells, POINTS_PER_CURVE)))
 

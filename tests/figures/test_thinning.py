@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from elude.thinning import outline, thin
+from elude.statistics.thinning import outline, thin
 
 
 def noise(count, seed=0, every=(1, 1, 10)):

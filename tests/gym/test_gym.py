@@ -10,7 +10,7 @@ import elude
 from elude.errors import SpecError
 from elude.gym.environments import Changed, facts_of
 from elude.gym.policy import as_action, forward
-from elude.running import load
+from elude.runs.running import load
 from tests.serving import Server
 
 

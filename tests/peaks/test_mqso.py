@@ -6,7 +6,7 @@ import pytest
 
 import elude
 from elude.learners.mqso import Mqso, MqsoSettings
-from elude.running import prepare
+from elude.runs.running import prepare
 from elude.search.learner import Space
 
 

@@ -9,10 +9,10 @@ import pytest
 
 import elude
 from elude import kinds
-from elude.driving import drive
 from elude.errors import InputError, SpecError
 from elude.metrics import as_columns, digest_of
 from elude.plugins import PluginError, guarded_experiment, isolate, load_files
+from elude.runs.driving import drive
 from elude.search.batch import Scores
 from elude.search.experiment import SearchExperiment
 from elude.state import pack, unpack

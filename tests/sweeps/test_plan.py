@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from elude.errors import SpecError
-from elude.running import prepare
+from elude.runs.running import prepare
 from elude.spec.model import Spec
 from elude.sweeps.plan import Sweep
 from elude.sweeps.settings import MAX_RUNS, Distribution

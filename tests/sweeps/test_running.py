@@ -13,7 +13,7 @@ from elude import kinds
 from elude.errors import InputError, SpecError
 from elude.files.saved import load_result, save_result
 from elude.learners.pso import Pso
-from elude.running import FailedMembersWarning, prepare
+from elude.runs.running import FailedMembersWarning, prepare
 from tests.serving import ELUDE, environment, run_cli, wait_for
 from tests.specs import endless_world, small_world
 

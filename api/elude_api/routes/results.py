@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Query, Request, Response
 
-from elude.thinning import thin
+from elude.statistics.thinning import thin
 from elude_api.access import ReadableRun
 from elude_api.bodies import FastJson
 

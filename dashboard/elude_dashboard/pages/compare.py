@@ -11,13 +11,13 @@ from fastapi import APIRouter, Request, Response
 from elude.charts import Chart, Series
 from elude.contracts import Columns, Floats, Json
 from elude.figures import View, overlay_figure, to_json
+from elude.figures.sweeps import curves_figure
 from elude.phases import Span
 from elude.spec import yaml_text
 from elude.statistics.curves import curves
 from elude.statistics.grouping import group_runs
 from elude.statistics.labels import as_text
 from elude.statistics.table import Group, analyse
-from elude.sweeps.figure import curves_figure
 from elude_api.access import ComparedRuns, Visitor
 from elude_dashboard.comparison import Choices, TheChoices, ranking
 from elude_dashboard.memo import Memo

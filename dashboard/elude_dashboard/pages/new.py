@@ -11,9 +11,9 @@ from fastapi import APIRouter, Request, Response
 from fastapi.concurrency import run_in_threadpool
 
 from elude.contracts import Json
-from elude.earlier import with_earlier_runs
 from elude.errors import EludeError, InputError, SpecError, suggest
-from elude.estimating import estimate_seconds
+from elude.runs.earlier import with_earlier_runs
+from elude.runs.estimating import estimate_seconds
 from elude.spec import yaml_text
 from elude.spec.model import Spec
 from elude.spec.reading import read_bytes, read_file

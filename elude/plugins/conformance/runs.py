@@ -10,7 +10,7 @@ from elude import state
 from elude.contracts import Block, Experiment, Json
 from elude.errors import EludeError, SpecError
 from elude.metrics import as_columns
-from elude.result import Result
+from elude.runs.result import Result
 from elude.spec.model import Spec
 from elude.workers import Workers
 

@@ -6,11 +6,11 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from elude.driving import Watcher, drive
-from elude.earlier import saved_in, with_earlier_runs
 from elude.errors import InputError
 from elude.files.output import Folder, made_folder, write_run, write_sweep
-from elude.result import Result
+from elude.runs.driving import Watcher, drive
+from elude.runs.earlier import saved_in, with_earlier_runs
+from elude.runs.result import Result
 from elude.spec.model import Spec
 from elude.spec.reading import Document, read_file, with_files_read
 from elude.sweeps.plan import Sweep, parse

@@ -4,8 +4,8 @@ import numpy as np
 
 from elude.charts import Chart
 from elude.contracts import Json
-from elude.figures import Band, View, bands_figure
-from elude.figures.style import WHOLE
+from elude.figures.comparing import Band, bands_figure
+from elude.figures.style import WHOLE, View
 from elude.phases import Span
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from elude.contracts import Block, Experiment
 from elude.metrics import as_columns
-from elude.result import Result
+from elude.runs.result import Result
 from elude.spec.model import Spec
 from elude.workers import Workers
 

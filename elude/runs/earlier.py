@@ -10,7 +10,7 @@ from pydantic import Field, model_validator
 from elude.contracts import Record
 from elude.errors import InputError, SpecError
 from elude.files.saved import load_result
-from elude.result import Result
+from elude.runs.result import Result
 from elude.settings import Settings
 from elude.spec.faults import validate
 

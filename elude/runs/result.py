@@ -17,7 +17,7 @@ from elude.state import State
 from elude.version import ENGINE_VERSION, PLATFORM
 
 if TYPE_CHECKING:
-    from elude.verifying import Verification
+    from elude.runs.verifying import Verification
 
 
 @dataclass(repr=False, eq=False)
@@ -80,7 +80,7 @@ class Result:
 
     def verify(self, threads: int | None = None) -> "Verification":
         """Runs the spec again here, and compares the digests."""
-        from elude.verifying import verify
+        from elude.runs.verifying import verify
 
         return verify(self, threads)
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from elude.contracts import Columns
-from elude.driving import SECONDS_PER_BLOCK
 from elude.metrics import as_columns, digest_of
-from elude.result import Result
+from elude.runs.driving import SECONDS_PER_BLOCK
+from elude.runs.result import Result
 from elude.version import ENGINE_VERSION, PLATFORM
 from elude.workers import Workers, usable_cores
 

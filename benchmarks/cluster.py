@@ -17,7 +17,7 @@ from elude.state import pack
 from elude.workers import Workers
 from elude_store import runs
 from elude_store.database import Database
-from elude_worker.slices import SECONDS_BETWEEN_COMMITS
+from elude_worker.child.slices import SECONDS_BETWEEN_COMMITS
 from tests.cluster.harness import family_of, slots_of
 from tests.servers import Postgres
 from tests.serving import wait_for

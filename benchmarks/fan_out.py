@@ -16,9 +16,10 @@ from benchmarks.fan_out_chord import generations_by_chord
 from benchmarks.timing import print_table, side_by_side
 from elude.search.batch import Batch, Scores
 from elude.spec.model import Spec
-from elude_worker import helping, redis_client
-from elude_worker.chunks import Line
-from elude_worker.fan_out import FanOut
+from elude_worker import redis_client
+from elude_worker.fan_out import helping
+from elude_worker.fan_out.chunks import Line
+from elude_worker.fan_out.leading import FanOut
 from tests.servers import Redis
 from tests.serving import wait_for
 

@@ -8,8 +8,8 @@ from sqlalchemy import func, select
 
 from elude.bundles.reading import Bundle
 from elude_store.database import Database
-from elude_store.importing import import_bundle
 from elude_store.tables import metadata
+from elude_store.transfer.importing import import_bundle
 
 
 def files_in(bundle):

@@ -8,9 +8,9 @@ from fastapi import FastAPI
 from elude.version import VERSION
 from elude_api import errors, routes
 from elude_api.addresses import ShareLinks
-from elude_api.bodies import LimitBodies
-from elude_api.responses import CompressAcrossNetworks, ProtectiveHeaders
-from elude_api.revocation import EndRevokedStreams
+from elude_api.middleware.limits import LimitBodies
+from elude_api.middleware.responses import CompressAcrossNetworks, ProtectiveHeaders
+from elude_api.middleware.revocation import EndRevokedStreams
 from elude_api.service import Service
 
 

@@ -16,14 +16,14 @@ from urllib.parse import quote
 from elude.errors import EludeError, InputError
 from elude.files.exporting import FORMATS, choose_format
 from elude.files.packing import write_file
-from elude_api.connection import Connection, Json, item_path
+from elude_api.connection import Connection, Json
 from elude_api.connection import Unreachable as Unreachable
-from elude_api.connection import run_path as run_path
+from elude_api.items import is_sweep, item_path, run_path
 
 if TYPE_CHECKING:
     from elude.bundles.reading import Bundle
-    from elude.result import Result
-    from elude.running import Source
+    from elude.runs.result import Result
+    from elude.runs.running import Source
     from elude.spec.model import Spec
     from elude.sweeps.plan import Sweep
     from elude.sweeps.result import SweepResult
@@ -50,8 +50,8 @@ class Link:
 class Client(Connection):
     def submit(self, spec: "Source | Spec | Sweep") -> str:
         """Queues a run or a sweep, given as `elude.run` takes it, and returns its id."""
-        from elude.earlier import with_earlier_runs
-        from elude.running import load
+        from elude.runs.earlier import with_earlier_runs
+        from elude.runs.running import load
         from elude.sweeps.plan import plain
 
         document = load(spec if isinstance(spec, str | os.PathLike | Mapping) else spec.to_dict())
@@ -66,7 +66,7 @@ class Client(Connection):
         standing = self._ended(item, time.monotonic() + timeout)
         failed = standing.get("counts", {}).get("failed")
         if standing["status"] == "failed" and failed:
-            from elude.running import FailedMembersWarning
+            from elude.runs.running import FailedMembersWarning
 
             warnings.warn(f"{failed:,} runs of sweep {item} failed", FailedMembersWarning, stacklevel=2)
         elif standing["status"] != "finished":
@@ -74,7 +74,7 @@ class Client(Connection):
         return self.result(item)
 
     def _ended(self, item: str, deadline: float) -> Json:
-        path = item_path(item) + "/progress" * _is_sweep(item)
+        path = item_path(item) + "/progress" * is_sweep(item)
         standing: Json = self.call("GET", path)
         began = heard = time.monotonic()
         while standing["status"] in {"queued", "running", "paused"}:
@@ -94,7 +94,7 @@ class Client(Connection):
 
     def result(self, item: str) -> "Result | SweepResult":
         """A run or a sweep as it stands, finished or not."""
-        return self.sweep_result(item) if _is_sweep(item) else self.run_result(item)
+        return self.sweep_result(item) if is_sweep(item) else self.run_result(item)
 
     def run_result(self, run_id: str) -> "Result":
         with self.bundle(run_id) as bundle:
@@ -136,7 +136,7 @@ class Client(Connection):
     def share(self, *items: str, expires_in: float | None = None) -> Link:
         """A read-only link to one run, one sweep, or a comparison of several runs."""
         _check_together(items)
-        wanted = {"runs": items} if len(items) > 1 else {"sweep" if _is_sweep(items[0]) else "run": items[0]}
+        wanted = {"runs": items} if len(items) > 1 else {"sweep" if is_sweep(items[0]) else "run": items[0]}
         made = self.call("POST", "/api/shares", json={**wanted, "expires_in": expires_in})
         # A proxy need not tell the server how we reach it, so our own address is the surer one.
         return Link(made["id"], f"{self.url}/{made['path']}", made["token"], made["expires"])
@@ -157,7 +157,7 @@ class Client(Connection):
                 return write_file(self.download(f"/api/compare/{name}", runs=",".join(items)), path)
         elif len(items) > 1:
             raise InputError("several runs go together in a report or a bundle; export anything else one at a time")
-        elif _is_sweep(items[0]):
+        elif is_sweep(items[0]):
             if holds != "metrics" or table not in {None, "table", "runs"}:
                 raise InputError("a sweep has the tables 'table' and 'runs'; export anything else from its runs")
             name = f"{table or 'table'}.{form}"
@@ -175,10 +175,6 @@ class Client(Connection):
         return dict(self.call("POST", "/api/bundles", content=bundle, headers=headers, timeout=3600))
 
 
-def _is_sweep(item: str) -> bool:
-    return item_path(item) != run_path(item)
-
-
 def _check_together(items: Sequence[str]) -> None:
-    if not items or (len(items) > 1 and any(map(_is_sweep, items))):
+    if not items or (len(items) > 1 and any(map(is_sweep, items))):
         raise InputError("name one run, one sweep, or several runs")

@@ -6,11 +6,12 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any, Self
-from urllib.parse import parse_qs, quote, unquote, urlsplit
+from urllib.parse import parse_qs, unquote, urlsplit
 
 import httpx
 
 from elude.errors import EludeError, Fault, InputError, SpecError
+from elude_api.items import run_path
 from elude_store.folder import DEFAULT_PORT, DataFolder
 
 LOOPBACK = {"127.0.0.1", "localhost", "::1"}
@@ -112,15 +113,6 @@ def items_of_link(address: str) -> list[str]:
     """The ids that a share link opens; none if it is no share link."""
     link = _SHARE_LINK.fullmatch(address.strip())
     return re.findall(_ID, unquote(link[3] or "")) if link else []
-
-
-def run_path(run_id: str) -> str:
-    return f"/api/runs/{quote(run_id, safe='')}"
-
-
-def item_path(item: str) -> str:
-    """Only a sweep's id starts with this letter."""
-    return f"/api/sweeps/{quote(item, safe='')}" if item.startswith("s") else run_path(item)
 
 
 def _not_elude(url: str, answer: str) -> EludeError:

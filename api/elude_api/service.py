@@ -9,9 +9,9 @@ from typing import Annotated
 
 from fastapi import Depends, Request
 
-from elude_store import workers
 from elude_store.database import Database
 from elude_store.runs import ACTIVE, Run
+from elude_store.scheduling import workers
 from elude_worker import upkeep
 from elude_worker.broker import Broker, open_broker
 from elude_worker.config import Config

@@ -8,8 +8,9 @@ from sqlalchemy import insert
 from elude.contracts import Block
 from elude.metrics import digest_of
 from elude.spec.model import Spec
-from elude_store import progress, runs, tables
+from elude_store import runs, tables
 from elude_store.database import now
+from elude_store.scheduling import progress
 from elude_worker.config import Config
 
 

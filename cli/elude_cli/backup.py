@@ -14,8 +14,8 @@ app = typer.Typer()
 @app.command(rich_help_panel=PANEL)
 def backup(folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new or empty folder.")]) -> None:
     """Copy the data folder as it is at one moment, while the server runs. To restore, serve the copy."""
-    from elude_store.backup import back_up
     from elude_store.folder import DataFolder
+    from elude_store.transfer.backup import back_up
     from elude_worker.config import Config
 
     config, copy = Config.from_environment(), DataFolder(folder)

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from elude.errors import EludeError, InputError
+from elude_api.items import is_sweep, item_path
 from elude_cli.lifetimes import local_time
-from elude_cli.sweeps import Watch, connect, is_sweep, path_of, print_sweep, watch_sweep
+from elude_cli.sweeps import Watch, connect, print_sweep, watch_sweep
 from elude_cli.terminal import JsonFlag, print_json, print_run, print_table, progress_bar
 
 if TYPE_CHECKING:
@@ -30,7 +31,7 @@ def _watch_run(client: "Client", run: dict[str, Any], as_json: bool) -> None:
         for update in client.follow(run["id"], after=run["iteration"]):
             now = update["run"]
             show(now["iteration"], now["iterations"], now.get("waiting") or now["status"])
-    run = client.call("GET", path_of(run["id"]))
+    run = client.call("GET", item_path(run["id"]))
     (print_json if as_json else print_run)(run)
     if run["status"] != "finished":
         raise EludeError(f"run {run['id']} ended as {run['status']}")
@@ -93,7 +94,7 @@ def _listed(run: dict[str, Any]) -> tuple[object, ...]:
 def show(item: Id, watch: Watch = False, as_json: JsonFlag = False) -> None:
     """Show a run and its summary, or a sweep and its table."""
     client = connect()
-    run = client.call("GET", path_of(item))
+    run = client.call("GET", item_path(item))
     if watch:
         _watch(client, run, as_json)
     elif as_json:
@@ -101,14 +102,14 @@ def show(item: Id, watch: Watch = False, as_json: JsonFlag = False) -> None:
     elif is_sweep(item):
         print_sweep(run)
     else:
-        print_run(run | {"summary": run["summary"] or client.call("GET", f"{path_of(item)}/summary")})
+        print_run(run | {"summary": run["summary"] or client.call("GET", f"{item_path(item)}/summary")})
 
 
 def _steering(action: str) -> Callable[[list[str]], None]:
     def steer(items: Ids) -> None:
         client = connect()
         for item in items:
-            print(item, client.call("POST", f"{path_of(item)}/{action}")["status"])
+            print(item, client.call("POST", f"{item_path(item)}/{action}")["status"])
 
     return steer
 
@@ -137,7 +138,7 @@ def extend(
         raise InputError("give a number of iterations once, or --phase")
     client = connect()
     body = {"iterations": count or iterations or 0, "phases": [yaml_text.read(text) for text in phase or ()]}
-    run = client.call("POST", f"{path_of(item)}/extend", json=body)
+    run = client.call("POST", f"{item_path(item)}/extend", json=body)
     if watch:
         _watch(client, run, as_json=False)
     else:
@@ -150,5 +151,5 @@ def remove(items: Ids, yes: Annotated[bool, typer.Option("--yes", help="Do not a
     client = connect()
     if yes or typer.confirm(f"Delete {', '.join(items)} for good?", abort=True):
         for item in items:
-            client.call("DELETE", path_of(item))
+            client.call("DELETE", item_path(item))
             print(item, "deleted")

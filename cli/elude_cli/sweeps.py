@@ -30,7 +30,7 @@ def is_sweep(item: str) -> bool:
 
 
 def path_of(item: str) -> str:
-    from elude_api.connection import item_path  # which loads httpx, too slow for every command
+    from elude_api.items import item_path
 
     return item_path(item)
 

@@ -18,7 +18,7 @@ from elude.statistics.estimates import in_words
 from elude.statistics.labels import as_text
 from elude.version import VERSION
 from elude_api.access import MOST_COMPARED, sign_in
-from elude_api.views import moment
+from elude_api.views.times import moment
 from elude_dashboard.assets import asset_url, own_assets
 from elude_dashboard.rights import Rights
 from elude_store.errors import NotFound

@@ -7,7 +7,7 @@ from sqlalchemy import Connection, delete, exists, insert, or_, select
 
 from elude_store import tokens as token_queries
 from elude_store.errors import NotFound
-from elude_store.token_tables import shared_runs, tokens
+from elude_store.tables import shared_runs, tokens
 from elude_store.tokens import VALID, Token
 
 LINK = "link"

@@ -13,10 +13,10 @@ from elude.sweeps.plan import Sweep
 from elude.sweeps.settings import Seeds, check_size
 from elude.sweeps.status import status_of
 from elude.version import ENGINE_VERSION
-from elude_store import control
 from elude_store import runs as run_queries
 from elude_store.database import Database, now
 from elude_store.errors import Conflict, NotFound
+from elude_store.scheduling import control
 from elude_store.tables import runs, sweeps
 
 SweepRow = Row[Any]

@@ -11,7 +11,7 @@ from sqlalchemy.exc import IntegrityError
 from elude_store.database import now
 from elude_store.errors import Conflict, NotFound
 from elude_store.runs import new_id
-from elude_store.token_tables import tokens
+from elude_store.tables import tokens
 
 Token = Row[Any]
 Role = Literal["owner", "member", "viewer"]

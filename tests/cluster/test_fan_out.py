@@ -12,9 +12,10 @@ from hypothesis import strategies as st
 
 from elude.errors import InputError
 from elude.search.batch import Batch, Scores
-from elude_worker import helping, payoff, redis_client
-from elude_worker.chunks import Line
-from elude_worker.fan_out import FanOut
+from elude_worker import redis_client
+from elude_worker.fan_out import helping, payoff
+from elude_worker.fan_out.chunks import Line
+from elude_worker.fan_out.leading import FanOut
 from tests.servers import Redis
 from tests.serving import wait_for
 

@@ -12,9 +12,10 @@ from sqlalchemy import update
 from elude.files.tabular import encode
 from elude.spec.model import Spec
 from elude_api.attachments import file_name
-from elude_store import blocks, exporting, runs, tables
+from elude_store import blocks, runs, tables
 from elude_store.errors import NotFound
 from elude_store.records import StoredRun
+from elude_store.transfer import exporting
 from tests.browsing import Visit, chromium
 from tests.bundling import new_store
 from tests.specs import small_world

@@ -14,8 +14,8 @@ from pathlib import Path
 
 import elude
 from elude_api.client import Client
-from elude_store import control
 from elude_store.database import Database
+from elude_store.scheduling import control
 from tests.serving import Server
 from tests.specs import small_world
 

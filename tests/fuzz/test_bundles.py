@@ -12,7 +12,7 @@ import elude
 from elude.bundles.container import BadBundle
 from elude.bundles.writing import bundle_of
 from elude.metrics import digest_of
-from elude_api.views import RunView
+from elude_api.views.runs import RunView
 from elude_store import tables
 from elude_store.records import StoredRun
 from tests.bundling import files_in, new_store, packed, rows_in, take_up

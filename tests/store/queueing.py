@@ -6,10 +6,11 @@ from elude.spec.model import Spec
 from elude.state import pack
 from elude.sweeps.plan import Sweep
 from elude.workers import Workers
-from elude_store import leases, progress, runs, sweeps, tables
-from elude_store.abilities import Abilities
-from elude_store.queue import Queue
+from elude_store import runs, sweeps, tables
 from elude_store.records import StoredRun
+from elude_store.scheduling import leases, progress
+from elude_store.scheduling.abilities import Abilities
+from elude_store.scheduling.queue import Queue
 from tests.specs import small_world
 
 ABLE = Abilities(["world"], ["elude"])

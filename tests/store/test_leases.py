@@ -4,13 +4,14 @@ import sys
 
 import pytest
 
-from elude_store import control, leases, runs
+from elude_store import runs
 from elude_store.errors import Conflict
+from elude_store.scheduling import control, leases
 from tests.store.queueing import add, claim, commit, lease_of, next_commit, stored
 
 DIES_INSIDE_A_COMMIT = """
 import os, sys
-from elude_store import progress
+from elude_store.scheduling import progress
 from elude_store.database import Database
 from tests.store import queueing
 

@@ -1,8 +1,6 @@
 import re
 import subprocess
 import sys
-from importlib import import_module
-from pkgutil import iter_modules
 
 import pytest
 from alembic.autogenerate import compare_metadata
@@ -10,7 +8,6 @@ from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
 from sqlalchemy import inspect, text
 
-import elude_store
 from elude.errors import EludeError, InputError
 from elude_store import migrations, tables
 from elude_store.database import Database
@@ -38,8 +35,6 @@ sys.exit(any(process.exitcode for process in processes))
 
 
 def test_the_migrations_match_the_models(database):
-    for module in iter_modules(elude_store.__path__, "elude_store."):
-        import_module(module.name)  # any of them may define a table
     with database.read() as connection:
         context = MigrationContext.configure(connection, opts={"compare_type": True, "compare_server_default": True})
         assert compare_metadata(context, tables.metadata) == []

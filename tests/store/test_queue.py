@@ -6,8 +6,9 @@ from itertools import product
 from sqlalchemy import update
 
 from elude.version import ENGINE_VERSION, PLATFORM
-from elude_store import leases, sweeps
-from elude_store.queue import Queue
+from elude_store import sweeps
+from elude_store.scheduling import leases
+from elude_store.scheduling.queue import Queue
 from elude_store.tables import runs
 from tests.store.queueing import ABLE, add, add_sweep, claim, commit, lease_of, next_commit, put, stored
 

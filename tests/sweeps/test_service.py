@@ -9,11 +9,12 @@ import elude
 from elude.files.saved import save_result
 from elude.sweeps.plan import Sweep
 from elude.sweeps.settings import Seeds
-from elude_store import leases, sweeps
-from elude_store.abilities import Abilities
+from elude_store import sweeps
 from elude_store.database import Database
 from elude_store.errors import Conflict
-from elude_store.queue import Queue
+from elude_store.scheduling import leases
+from elude_store.scheduling.abilities import Abilities
+from elude_store.scheduling.queue import Queue
 from elude_store.sweep_records import StoredSweep
 from elude_store.tables import runs
 from tests.cluster.harness import Cluster

@@ -9,9 +9,9 @@ from typing import Any
 
 from sqlalchemy.exc import DBAPIError
 
-from elude_store import leases
 from elude_store.database import Database
-from elude_store.queue import Queue
+from elude_store.scheduling import leases
+from elude_store.scheduling.queue import Queue
 from elude_worker import upkeep
 from elude_worker.broker import HELP, Broker
 from elude_worker.slots import Setup, Slot, SlotDied

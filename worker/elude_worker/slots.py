@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from multiprocessing import Pipe
 from typing import Any
 
-from elude_store.abilities import Abilities
+from elude_store.scheduling.abilities import Abilities
 from elude_worker.config import Config
 
 STOP_SIGNALS = {signal.SIGINT, signal.SIGTERM}

@@ -8,8 +8,8 @@ from collections.abc import Callable
 
 from sqlalchemy import ColumnElement
 
-from elude_store import leases, workers
 from elude_store.database import Database, in_one_line, is_outage
+from elude_store.scheduling import leases, workers
 
 log = logging.getLogger(__name__)
 

@@ -14,9 +14,9 @@ from sqlalchemy.exc import DBAPIError
 
 from elude import kinds
 from elude.version import VERSION
-from elude_store import leases, queue, workers
-from elude_store.abilities import Abilities
 from elude_store.database import Database, in_one_line
+from elude_store.scheduling import leases, queue, workers
+from elude_store.scheduling.abilities import Abilities
 from elude_worker import upkeep
 from elude_worker.broker import HELP, TAKE_TURNS, Broker
 from elude_worker.config import Config

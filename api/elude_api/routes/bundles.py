@@ -11,8 +11,8 @@ from elude.bundles.reading import Bundle
 from elude_api.access import Caller, ComparedRuns, ReadableRun, ReadableSweep, Writer
 from elude_api.attachments import attachment, documented_file, file_name
 from elude_api.service import Service, TheService
-from elude_store import exporting
-from elude_store.importing import Imported, import_bundle
+from elude_store.transfer import exporting
+from elude_store.transfer.importing import Imported, import_bundle
 
 router = APIRouter(prefix="/api", tags=["bundles"])
 

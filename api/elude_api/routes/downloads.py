@@ -11,13 +11,13 @@ from elude.files.reporting import POINTS_PER_CURVE, comparison_report, sweep_rep
 from elude.files.tabular import Format, Table, as_table, encode
 from elude.statistics.grouping import group_runs
 from elude.statistics.table import analyse, as_columns
-from elude_api import sweep_views
 from elude_api.access import ComparedRuns, ReadableRun, ReadableSweep
 from elude_api.attachments import attachment, documented_file, file_name, report_attachment
 from elude_api.routes.results import ColumnNames, Cursor
-from elude_store import exporting
+from elude_api.views import sweeps as sweep_views
 from elude_store.records import StoredRun
 from elude_store.sweep_records import StoredSweep
+from elude_store.transfer import exporting
 
 router = APIRouter(prefix="/api", tags=["downloads"])
 

@@ -7,10 +7,10 @@ from fastapi.responses import PlainTextResponse
 
 from elude.version import ENGINE_VERSION, VERSION
 from elude_api.access import Reader
-from elude_api.operations import Overview, overview
 from elude_api.service import TheService
-from elude_store import queue
+from elude_api.views.workers import Overview, overview
 from elude_store.runs import Status
+from elude_store.scheduling import queue
 
 router = APIRouter(tags=["operations"])
 

@@ -7,17 +7,18 @@ from typing import Annotated, Any, Literal, Self
 from fastapi import APIRouter, Query, Response
 from pydantic import Field, model_validator
 
-from elude.earlier import with_earlier_runs
 from elude.errors import EludeError, SpecError
+from elude.runs.earlier import with_earlier_runs
 from elude.settings import MAX_ITERATIONS, Settings
 from elude.spec.faults import validate
 from elude.spec.model import Labels, Spec
 from elude_api.access import OwnRun, ReadableRun, Reader, Writer
 from elude_api.bodies import Body, documented_body
 from elude_api.service import Service, TheService
-from elude_api.views import RunView
-from elude_store import control, runs
+from elude_api.views.runs import RunView
+from elude_store import runs
 from elude_store.records import StoredRun
+from elude_store.scheduling import control
 
 router = APIRouter(prefix="/api/runs", tags=["runs"])
 

@@ -13,7 +13,7 @@ from elude_api.access import MOST_COMPARED, Caller, Writer, check_own
 from elude_api.addresses import link_path, public_base
 from elude_api.bodies import Body, Lifetime, documented_body
 from elude_api.service import TheService
-from elude_api.views import moment
+from elude_api.views.times import moment
 from elude_store import runs, shares, sweeps
 
 router = APIRouter(prefix="/api/shares", tags=["sharing"])

@@ -15,7 +15,7 @@ from elude_api.access import ReadableRun
 from elude_api.bodies import to_json
 from elude_api.routes.results import LARGEST_CURSOR, ColumnNames, Cursor
 from elude_api.service import Service, TheService
-from elude_api.views import RunProgress
+from elude_api.views.runs import RunProgress
 from elude_store.errors import NotFound
 from elude_store.records import StoredRun
 from elude_store.runs import ENDED

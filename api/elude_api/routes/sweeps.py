@@ -5,15 +5,15 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
 
-from elude.earlier import with_earlier_runs
 from elude.errors import SpecError
+from elude.runs.earlier import with_earlier_runs
 from elude.spec.faults import validate
 from elude.sweeps.plan import Sweep
 from elude.sweeps.settings import Seeds
-from elude_api import sweep_views as views
 from elude_api.access import OwnSweep, ReadableSweep, Reader, Writer
 from elude_api.bodies import Body, FastJson, documented_body
 from elude_api.service import Service, TheService
+from elude_api.views import sweeps as views
 from elude_store import sweeps
 from elude_store.records import StoredRun
 from elude_store.sweep_records import StoredSweep

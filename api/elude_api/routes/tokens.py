@@ -12,7 +12,7 @@ from elude.spec.model import Text
 from elude_api.access import Owner, Reader
 from elude_api.bodies import Body, Lifetime, documented_body
 from elude_api.service import TheService
-from elude_api.views import moment
+from elude_api.views.times import moment
 from elude_store import tokens
 
 router = APIRouter(prefix="/api", tags=["access"])

@@ -18,7 +18,7 @@ from elude.world.tasks import TASKS
 from elude_api import bodies
 from elude_api.access import ReadableRun, Visitor
 from elude_api.service import Service, TheService
-from elude_api.views import RunView
+from elude_api.views.runs import RunView
 from elude_dashboard.memo import Memo
 from elude_dashboard.rendering import PageRoute, fragment, page
 from elude_dashboard.rights import rights_of

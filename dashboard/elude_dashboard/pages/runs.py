@@ -8,7 +8,7 @@ from fastapi import APIRouter, Query, Request, Response
 from elude import kinds
 from elude_api.access import Reader
 from elude_api.service import TheService
-from elude_api.views import RunView
+from elude_api.views.runs import RunView
 from elude_dashboard.glance import glance
 from elude_dashboard.rendering import PageRoute, page
 from elude_dashboard.rights import rights_of

@@ -7,11 +7,11 @@ from fastapi import APIRouter, Query, Request, Response
 
 from elude.contracts import Json
 from elude.figures import View, to_json
+from elude.figures.sweeps import curves_figure
 from elude.spec import yaml_text
-from elude.sweeps.figure import curves_figure
 from elude_api.access import ReadableSweep, Reader, Visitor
 from elude_api.service import TheService
-from elude_api.sweep_views import progress_of
+from elude_api.views.sweeps import progress_of
 from elude_dashboard.comparison import Choices, TheChoices, ranking
 from elude_dashboard.memo import Memo
 from elude_dashboard.rendering import PageRoute, fragment, page

@@ -3,8 +3,8 @@
 from fastapi import APIRouter, Request, Response
 
 from elude_api.access import Reader
-from elude_api.operations import overview
 from elude_api.service import TheService
+from elude_api.views.workers import overview
 from elude_dashboard.rendering import PageRoute, page
 from elude_dashboard.rights import rights_of
 from elude_store import runs

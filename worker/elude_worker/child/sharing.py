@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING
 
 from elude.search.problem import Problem
 from elude.workers import Workers
-from elude_store import leases, workers
 from elude_store.records import StoredRun
-from elude_worker.payoff import WORTH_SHARING_SECONDS
+from elude_store.scheduling import leases, workers
+from elude_worker.fan_out.payoff import WORTH_SHARING_SECONDS
 
 if TYPE_CHECKING:
-    from elude_worker.fan_out import FanOut
-    from elude_worker.runner import Runner
+    from elude_worker.child.runner import Runner
+    from elude_worker.fan_out.leading import FanOut
 
 log = logging.getLogger(__name__)
 
@@ -40,8 +40,8 @@ class Sharing:
         return spec.fan_out if self._runner.config.broker_url and isinstance(spec.problem, Problem) else "off"
 
     def _fanned(self) -> "FanOut":
-        from elude_worker.chunks import Line
-        from elude_worker.fan_out import FanOut
+        from elude_worker.fan_out.chunks import Line
+        from elude_worker.fan_out.leading import FanOut
 
         if not self._fan_out:
             line = Line(self._runner.redis, self._lease.run_id, self._lease.fence)

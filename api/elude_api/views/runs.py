@@ -1,11 +1,12 @@
 """How a run looks in JSON."""
 
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Any
 
 from pydantic import BaseModel
 
 from elude_api.service import Service
+from elude_api.views.times import moment
 from elude_store.runs import ACTIVE, Run, Status
 
 
@@ -48,7 +49,3 @@ class RunView(RunProgress):
         times = {name: moment(getattr(row, name)) for name in ("created", "started", "ended")}
         more = {"notes": row.spec["notes"], "sweep": row.sweep_id}
         return cls.model_validate(cls.fields_of(row, service) | times | more)
-
-
-def moment(seconds: float | None) -> datetime | None:
-    return None if seconds is None else datetime.fromtimestamp(round(seconds, 3), UTC)

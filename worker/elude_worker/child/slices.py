@@ -9,14 +9,14 @@ from elude.contracts import Block, Experiment, Json, Record
 from elude.errors import EludeError
 from elude.metrics import as_columns, digest_of
 from elude.plugins import guarded_experiment
-from elude.result import Result
+from elude.runs.result import Result
 from elude.state import State, pack
-from elude_store import leases, progress
 from elude_store.database import in_one_line, is_outage
 from elude_store.records import StoredRun
+from elude_store.scheduling import leases, progress
 
 if TYPE_CHECKING:
-    from elude_worker.sharing import Sharing
+    from elude_worker.child.sharing import Sharing
 
 log = logging.getLogger(__name__)
 

@@ -8,8 +8,8 @@ from pydantic import BaseModel
 
 from elude.version import ENGINE_VERSION
 from elude_api.service import Service
-from elude_api.views import moment
-from elude_store import leases, queue, workers
+from elude_api.views.times import moment
+from elude_store.scheduling import leases, queue, workers
 
 
 class HeldRun(BaseModel):

@@ -6,9 +6,9 @@ from typing import Any
 from sqlalchemy import Connection, Row, delete, insert, select, update
 
 from elude.contracts import Json
-from elude_store.abilities import Abilities
 from elude_store.database import now
 from elude_store.runs import Run
+from elude_store.scheduling.abilities import Abilities
 from elude_store.tables import workers
 
 Worker = Row[Any]

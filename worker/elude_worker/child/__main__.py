@@ -13,8 +13,8 @@ from sqlalchemy.exc import DBAPIError
 
 from elude.plugins import isolate
 from elude_store.database import in_one_line
+from elude_worker.child.runner import Runner
 from elude_worker.logs import start_logging
-from elude_worker.runner import Runner
 from elude_worker.slots import STOP_SIGNALS
 
 

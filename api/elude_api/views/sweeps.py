@@ -8,7 +8,7 @@ from pydantic import BaseModel
 from elude.contracts import Json
 from elude.statistics.labels import Scalar
 from elude_api.service import Service
-from elude_api.views import moment
+from elude_api.views.times import moment
 from elude_store.runs import Status
 from elude_store.sweep_records import MEMBER_FIELDS, StoredSweep
 from elude_store.sweeps import SweepRow

@@ -10,8 +10,8 @@ from redis import RedisError
 from elude.search.batch import Batch, Scores
 from elude.search.problem import Problem
 from elude.workers import Workers
-from elude_worker.chunks import KEEP_SECONDS, Line, decode_chunk, decode_reply, encode_chunk
-from elude_worker.payoff import Payoff
+from elude_worker.fan_out.chunks import KEEP_SECONDS, Line, decode_chunk, decode_reply, encode_chunk
+from elude_worker.fan_out.payoff import Payoff
 
 log = logging.getLogger(__name__)
 

@@ -14,11 +14,11 @@ from elude.contracts import Json
 from elude.errors import InputError
 from elude.spec.yaml_text import check_size
 from elude.sweeps.plan import Sweep
-from elude_store import progress
 from elude_store import runs as run_queries
 from elude_store import sweeps as sweep_queries
 from elude_store.database import Database, now
 from elude_store.errors import Conflict
+from elude_store.scheduling import progress
 from elude_store.tables import runs, sweeps
 
 POSTGRES_LOCK = 0x656C756469

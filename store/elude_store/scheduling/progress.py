@@ -5,9 +5,10 @@ from sqlalchemy import Connection, bindparam, insert, update
 from elude.contracts import Block, Experiment, Json
 from elude.spec.model import Spec
 from elude.version import PLATFORM
-from elude_store import blocks, leases
-from elude_store.control import UNLEASED
+from elude_store import blocks
 from elude_store.database import now
+from elude_store.scheduling import leases
+from elude_store.scheduling.control import UNLEASED
 from elude_store.tables import checkpoints, events, runs, strategies
 
 _ADVANCED = {"seconds": runs.c.seconds + bindparam("spent"), "lapses": 0}

@@ -5,11 +5,11 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Select, bindparam, case, false, func, literal_column, select, update
 
-from elude_store.abilities import NEEDS, Abilities
-from elude_store.control import UNLEASED
 from elude_store.database import now
-from elude_store.leases import LEASED, MOST_LAPSES, held_by_worker
 from elude_store.runs import Run
+from elude_store.scheduling.abilities import NEEDS, Abilities
+from elude_store.scheduling.control import UNLEASED
+from elude_store.scheduling.leases import LEASED, MOST_LAPSES, held_by_worker
 from elude_store.tables import runs, sweeps
 
 WAITING = runs.c.turn.is_not(None)

@@ -6,9 +6,9 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Update, bindparam, exists, func, select, update
 
-from elude_store.control import CLAIMABLE, QUEUED, UNLEASED
 from elude_store.database import now
 from elude_store.runs import Run
+from elude_store.scheduling.control import CLAIMABLE, QUEUED, UNLEASED
 from elude_store.tables import runs
 
 MOST_LAPSES = 3

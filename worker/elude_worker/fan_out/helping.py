@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from elude.search.batch import Batch
 from elude.search.problem import Problem
-from elude_worker.chunks import KEEP_SECONDS, Line, decode_chunk, encode_reply
+from elude_worker.fan_out.chunks import KEEP_SECONDS, Line, decode_chunk, encode_reply
 
 WAIT_SECONDS = 0.2
 CHECK_SECONDS = 0.5

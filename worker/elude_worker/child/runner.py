@@ -11,11 +11,11 @@ from typing import TYPE_CHECKING, cast
 from sqlalchemy.exc import DBAPIError
 
 from elude.search.problem import Problem
-from elude_store import leases
-from elude_store.queue import Queue
 from elude_store.records import StoredRun
-from elude_worker.sharing import Sharing
-from elude_worker.slices import run_slice
+from elude_store.scheduling import leases
+from elude_store.scheduling.queue import Queue
+from elude_worker.child.sharing import Sharing
+from elude_worker.child.slices import run_slice
 from elude_worker.slots import Setup
 
 if TYPE_CHECKING:
@@ -95,8 +95,8 @@ class Runner:
 
     def help(self, lease: leases.Lease, round_number: int) -> None:
         """Whatever goes wrong here costs only time: the run's own slot recomputes what does not come back."""
-        from elude_worker import helping
-        from elude_worker.chunks import Line
+        from elude_worker.fan_out import helping
+        from elude_worker.fan_out.chunks import Line
 
         def still_of_use() -> bool:
             with self.database.read() as connection:
@@ -110,7 +110,7 @@ class Runner:
             log.warning("a helper of run %s gave up: %s", lease.run_id, error)
 
     def _load_problem(self, lease: leases.Lease) -> Problem | None:
-        from elude_worker import helping
+        from elude_worker.fan_out import helping
 
         run = StoredRun.get(self.database, lease.run_id)
         return None if self.setup.abilities.objection(run.row) else helping.warmed(cast(Problem, run.spec.problem))

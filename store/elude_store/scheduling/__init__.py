@@ -1,0 +1,1 @@
+"""Which slot works on which run, and how what it computes is committed."""

@@ -1,0 +1,1 @@
+"""Results into and out of a store: bundles and backups."""

@@ -1,0 +1,1 @@
+"""Spreading a generation over idle slots, by way of Redis."""

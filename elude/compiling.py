@@ -10,15 +10,20 @@ import os
 import pickle
 import sys
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 import platformdirs
+from llvmlite.binding import address_of_symbol
+from numba.core import event
 from numba.core.caching import NullCache
 from numba.core.compiler import CompileResult
+from numba.core.runtime import rtsys
 from numba.core.serialize import dumps
+
+from elude.clock import working_time
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -72,11 +77,15 @@ class _KernelCache(NullCache):  # type: ignore[misc]
         return cache_folder() / f"{self._name}-{_digest(self._key, str(arguments), processor)}"
 
     def load_overload(self, arguments: Any, context: Any) -> Any:
-        context.refresh()
         try:
-            saved = pickle.loads(self._path(arguments, context).read_bytes())
+            symbols, saved = pickle.loads(self._path(arguments, context).read_bytes())
         except (OSError, EOFError, pickle.UnpicklingError):
             return None
+        # Numba's own cache always refreshes, which takes half a second to import all that the compiler might need.
+        if not _all_known(symbols):
+            rtsys.initialize(context)
+        if not _all_known(symbols):
+            context.refresh()
         return CompileResult._rebuild(context, *saved)
 
     def save_overload(self, arguments: Any, result: Any) -> None:
@@ -86,8 +95,28 @@ class _KernelCache(NullCache):  # type: ignore[misc]
         draft = path.with_suffix(f".{uuid.uuid4().hex}")
         with contextlib.suppress(OSError):  # without a writable cache, each process compiles for itself
             path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            draft.write_bytes(dumps(result._reduce()))
+            draft.write_bytes(dumps((_outside_symbols(result.library), result._reduce())))
             draft.replace(path)
+
+
+def _outside_symbols(library: Any) -> list[str]:
+    """What its machine code is linked to when it is loaded."""
+    module = library._get_module_for_linking()
+    declared = (value.name for value in (*module.functions, *module.global_variables) if value.is_declaration)
+    return [name for name in declared if not name.startswith("llvm.")]
+
+
+def _all_known(symbols: Iterable[str]) -> bool:
+    return all(map(address_of_symbol, symbols))
+
+
+class _ClockStopper(event.TimingListener):
+    def on_end(self, happening: Any) -> None:
+        super().on_end(happening)
+        working_time.set_aside = self.duration if self.done else 0.0
+
+
+event.register("numba:compiler_lock", _ClockStopper())
 
 
 def _digest(*parts: object) -> str:

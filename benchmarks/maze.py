@@ -10,7 +10,7 @@ from multiprocessing import get_context
 import elude
 from benchmarks.baselines import maze_plain
 from benchmarks.timing import print_table, side_by_side
-from elude.maze.reading import write_grid
+from elude.maze.maps.reading import write_grid
 from elude.state import pack
 from elude.workers import usable_cores
 

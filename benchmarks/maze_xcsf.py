@@ -17,7 +17,7 @@ import numpy as np
 import elude
 from benchmarks.peers import peer_python
 from benchmarks.timing import print_table, side_by_side
-from elude.maze.reading import TARGET
+from elude.maze.maps.reading import TARGET
 
 PEER = Path(__file__).parent / "baselines" / "maze_xcsf_peer.py"
 SEEDS, MOST_TRIALS, BLOCKS = 5, 1000, 1000

@@ -120,7 +120,7 @@ class Registry(Generic[K]):
     def _offers(self) -> dict[str, Offer]:
         if not self.isolated:
             return self._installed | self.in_files()
-        from elude.plugins.stand_ins import origins_in_files, stand_in
+        from elude.plugins.isolation.stand_ins import origins_in_files, stand_in
 
         origins = {name: offer.origin for name, offer in self._installed.items()} | origins_in_files(self.role)
         return self._installed | {

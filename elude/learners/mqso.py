@@ -1,7 +1,5 @@
 """The multi-swarm with quantum particles of Blackwell and Branke (2006)."""
 
-from functools import cache
-from types import ModuleType
 from typing import Any, Self
 
 import numpy as np
@@ -10,7 +8,8 @@ from pydantic import Field, model_validator
 from elude.charts import Chart, Series
 from elude.contracts import Floats
 from elude.errors import SpecError
-from elude.learners.ring import MAX_COORDINATES
+from elude.learners import kernels
+from elude.learners.limits import check_size
 from elude.search.learner import Learner, Report, Space
 from elude.settings import Settings
 
@@ -48,13 +47,6 @@ class MqsoSettings(Settings):
         return self.swarms * (1 + self.neutral + self.quantum)
 
 
-@cache
-def _kernels() -> ModuleType:
-    from elude.learners import mqso_kernels
-
-    return mqso_kernels
-
-
 class Mqso(Learner):
     """Several swarms that keep apart and follow one peak each; the standard learner for Moving Peaks.
 
@@ -87,9 +79,7 @@ class Mqso(Learner):
 
     @classmethod
     def check(cls, settings: MqsoSettings, problem: Any) -> None:
-        if (coordinates := settings.batch * problem.space.dimension) > MAX_COORDINATES:
-            message = f"candidates times dimensions is {coordinates:,}, past the limit of {MAX_COORDINATES:,}"
-            raise SpecError.at("learner.swarms", message)
+        check_size("swarms", settings.batch, problem.space.dimension)
 
     @classmethod
     def charts(cls, settings: MqsoSettings) -> list[Chart]:
@@ -99,17 +89,17 @@ class Mqso(Learner):
         return self.candidates if self.waiting is None else self.best_position
 
     def tell(self, fitness: Floats) -> Report:
-        settings, kernels = self.settings, _kernels()
+        settings = self.settings
         if self.waiting is not None:
             self.best_fitness, fitness, self.waiting = fitness.copy(), self.waiting.reshape(settings.batch), None
-        elif kernels.has_changed(self.swarm_fitness, fitness):
+        elif kernels.mqso.has_changed(self.swarm_fitness, fitness):
             self.waiting, self.swarm_fitness = fitness.copy(), fitness[: settings.swarms].copy()
             return Report(events=[{"kind": "change_detected"}])
         swarms, dimension = settings.swarms, self.space.dimension
         uniform = self.rng.random((swarms, 2 * settings.neutral + settings.quantum, dimension))
         normal = self.rng.standard_normal((swarms, settings.quantum, dimension))
         memory = self.best_position, self.best_fitness, self.swarm_fitness
-        gbest, exclusions = kernels.step(
+        gbest, exclusions = kernels.mqso.step(
             fitness, self.candidates, self.velocity, *memory, uniform, normal, self.frame, self.rules
         )
         return Report({"gbest": gbest, "exclusions": exclusions})

@@ -1,7 +1,6 @@
 """A particle swarm of overlapping sub-swarms, which `elude` and `pso` share. Equations are the ELUDE paper's."""
 
 from abc import abstractmethod
-from functools import cache
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -11,14 +10,14 @@ from pydantic import Field, model_validator
 from elude.charts import Chart, Series
 from elude.contracts import Floats
 from elude.errors import SpecError
+from elude.learners import kernels
+from elude.learners.limits import check_size
 from elude.search.learner import Learner, Space
 from elude.settings import Settings
 from elude.state import State
 
 Indices = NDArray[np.intp]
 
-MAX_COORDINATES = 20_000_000
-"""Particles times dimensions."""
 PAPER_WIDTH = 10.0
 """The paper's speed limits belong to positions that start in [-5, 5]; other bounds scale them."""
 
@@ -77,9 +76,7 @@ class Ring(Learner):
 
     @classmethod
     def check(cls, settings: RingSettings, problem: Any) -> None:
-        if (coordinates := settings.particles * problem.space.dimension) > MAX_COORDINATES:
-            message = f"particles times dimensions is {coordinates:,}, past the limit of {MAX_COORDINATES:,}"
-            raise SpecError.at("learner.particles", message)
+        check_size("particles", settings.particles, problem.space.dimension)
 
     @classmethod
     def charts(cls, settings: RingSettings) -> list[Chart]:
@@ -108,21 +105,22 @@ class Ring(Learner):
 
     def remember(self, fitness: Floats) -> None:
         self.champion = self.position[fitness.argmax()].copy()
-        _steps().remember((self.best_position, self.best_fitness, self.best_age), self.position, fitness, self.age)
+        bests = self.best_position, self.best_fitness, self.best_age
+        kernels.ring.remember(bests, self.position, fitness, self.age)
 
     def survey(self) -> dict[str, float]:
         """Finds each sub-swarm's leader and speed limit, and returns the metrics."""
-        _steps().find_leaders(self.members, self.best_fitness, self.leaders)
+        kernels.ring.find_leaders(self.members, self.best_fitness, self.leaders)
         lbest = self.best_fitness[self.leaders].tolist()
         self.limits = self.speed_limits(lbest)
-        diversity = _steps().diversity(self.position, np.zeros(self.space.dimension))
+        diversity = kernels.ring.diversity(self.position, np.zeros(self.space.dimension))
         return dict(zip(self.columns, [max(lbest), diversity, *lbest, *self.limits], strict=True))
 
     def move(self) -> None:
         swarm = self.position, self.velocity, self.best_position, self.best_fitness, self.home
         pulls = float(self.settings.inertia), float(self.settings.cognitive), float(self.settings.social)
         draws = self.rng.random((2, *self.position.shape))
-        _steps().move(swarm, self.leaders, np.array(self.limits), self.scale, pulls, draws)
+        kernels.ring.move(swarm, self.leaders, np.array(self.limits), self.scale, pulls, draws)
         self.position = self.space.clip(self.position)
 
     def members_of(self, group: int) -> Indices:
@@ -146,11 +144,3 @@ class Ring(Learner):
 
 def _per_group(prefix: str, groups: int) -> list[str]:
     return [f"{prefix}_{number}" for number in range(1, groups + 1)]
-
-
-@cache
-def _steps() -> Any:
-    """Imported at first use, so that reading a spec does not load Numba."""
-    from elude.learners import ring_steps
-
-    return ring_steps

@@ -11,12 +11,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from elude.maze import knowledge as memory
-from elude.maze.grid import Maze, as_move_sets
 from elude.maze.kernel import fuzzy, rewarded, temporal
 from elude.maze.kernel.inference import Sets
 from elude.maze.kernel.playing import BESIDE_TARGET, MOVES, SUCCESSES, TALLIES, Ground, Tile
-from elude.maze.optimum import optimum_with_memory
-from elude.maze.reading import OBSTACLE
+from elude.maze.maps.grid import Maze, as_move_sets
+from elude.maze.maps.optimum import optimum_with_memory
+from elude.maze.maps.reading import OBSTACLE
 from elude.maze.rules import ClassifierSettings, Fuzzy
 from elude.maze.settings import MazeSettings
 

@@ -6,7 +6,7 @@ import gymnasium
 import numpy as np
 from gymnasium import spaces
 
-from elude.maze.reading import OBSTACLE, TARGET, Grid, write_grid
+from elude.maze.maps.reading import OBSTACLE, TARGET, Grid, write_grid
 from elude.maze.settings import Surroundings
 from elude.spec.faults import validate
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from elude.maze.grid import Maze
+from elude.maze.maps.grid import Maze
 from elude.maze.rules import ClassifierSettings
 from elude.state import State
 

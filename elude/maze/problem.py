@@ -8,9 +8,9 @@ from elude.contracts import BaseProblem, Experiment, Json, Record
 from elude.errors import SpecError
 from elude.maze import summary as summing
 from elude.maze.knowledge import Knowledge, empty
-from elude.maze.lessons import knowledge_table, learned_moves
-from elude.maze.optimum import optimum_with_memory
+from elude.maze.maps.optimum import optimum_with_memory
 from elude.maze.settings import MazeSettings
+from elude.maze.views.lessons import knowledge_table, learned_moves
 
 if TYPE_CHECKING:
     from elude.spec.model import Spec
@@ -62,7 +62,7 @@ class MazeProblem(BaseProblem):
         ]
 
     def pictures(self, record: Record) -> dict[str, Json]:
-        from elude.maze.pictures import maze_picture, membership_picture
+        from elude.maze.views.pictures import maze_picture, membership_picture
 
         maze, learner, runs = self.settings.maze, record.spec.learner_settings, len(record.metrics["iteration"])
         favourites = learned_moves(maze, learner, _first_knowledge(record))
@@ -75,7 +75,7 @@ class MazeProblem(BaseProblem):
         }
 
     def replay(self, record: Record, request: Mapping[str, str]) -> Json:
-        from elude.maze.watching import replay
+        from elude.maze.views.watching import replay
 
         return replay(record.spec, len(record.metrics["iteration"]), request)
 
@@ -83,6 +83,6 @@ class MazeProblem(BaseProblem):
 def _first_knowledge(record: Record) -> Knowledge:
     if not (runs := len(record.metrics["iteration"])):
         return empty(record.spec.problem.settings.maze, record.spec.learner_settings, 1)  # needs no kernel
-    from elude.maze.watching import animat_after
+    from elude.maze.views.watching import animat_after
 
     return animat_after(record.spec, runs).knowledge

@@ -6,9 +6,9 @@ from typing import Annotated, Any, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from elude.errors import InputError, SpecError
-from elude.maze.grid import Maze
-from elude.maze.reading import Legend, as_text, read_grid
-from elude.maze.terrains import BUILT_IN, Terrain
+from elude.maze.maps.grid import Maze
+from elude.maze.maps.reading import Legend, as_text, read_grid
+from elude.maze.maps.terrains import BUILT_IN, Terrain
 from elude.settings import Settings
 
 DEFAULT_MAP = "default"

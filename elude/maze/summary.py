@@ -6,7 +6,7 @@ import numpy as np
 
 from elude.charts import Measure
 from elude.contracts import Columns, Json
-from elude.maze.optimum import optimum_with_memory
+from elude.maze.maps.optimum import optimum_with_memory
 from elude.maze.settings import MazeSettings
 
 

@@ -30,7 +30,7 @@ def load_files(paths: Iterable[str | os.PathLike[str]]) -> None:
 def isolate(on: bool = True) -> None:
     """Keeps outside code out of this process: from now on its kinds are stand-ins that call child processes."""
     from elude.kinds import Registry, registries
-    from elude.plugins.children import generation_seconds
+    from elude.plugins.isolation.children import generation_seconds
 
     if on:
         generation_seconds()  # A bad setting should stop a server at its start.
@@ -43,8 +43,8 @@ def isolate(on: bool = True) -> None:
 @contextmanager
 def guarded_experiment(spec: "Spec") -> Iterator["Experiment"]:
     """A fresh experiment, which lives in a child process if its problem or learner is a stand-in."""
-    from elude.plugins.guarded import GuardedExperiment
-    from elude.plugins.stand_ins import StandIn
+    from elude.plugins.isolation.guarded import GuardedExperiment
+    from elude.plugins.isolation.stand_ins import StandIn
 
     if isinstance(spec.problem, StandIn) or issubclass(spec.learner, StandIn):
         with closing(GuardedExperiment(spec)) as experiment:

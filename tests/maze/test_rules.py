@@ -6,11 +6,11 @@ import pytest
 from benchmarks.baselines import maze_plain
 from elude.errors import SpecError
 from elude.maze.animats import allowed_moves, fuzzy_sets
-from elude.maze.grid import MOVES, as_flags
 from elude.maze.kernel.inference import infer
-from elude.maze.reading import write_grid
+from elude.maze.maps.grid import MOVES, as_flags
+from elude.maze.maps.reading import write_grid
 from elude.maze.rules import Fuzzy
-from elude.maze.watching import animat_after
+from elude.maze.views.watching import animat_after
 from tests.maze.helpers import CORRIDOR, ROOMS, maze, run, spec
 
 # Moves in runs 1, 11-20, 51-100 and 151-200, the standard error of the last, and late success: from an independent

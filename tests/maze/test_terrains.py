@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from elude.maze.optimum import optimum_with_memory
-from elude.maze.reading import OBSTACLE, TARGET
+from elude.maze.maps.optimum import optimum_with_memory
+from elude.maze.maps.reading import OBSTACLE, TARGET
 from tests.maze.helpers import CORRIDOR, maze, run
 
 

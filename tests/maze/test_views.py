@@ -7,7 +7,7 @@ import pytest
 from plotly.graph_objects import Figure
 
 from elude.errors import InputError
-from elude.maze.grid import MOVES, OFFSETS
+from elude.maze.maps.grid import MOVES, OFFSETS
 from tests.maze.helpers import CORRIDOR, ROOMS, run
 
 FAMILIES = ["3z", "fuzzy", "td"]

@@ -1,12 +1,10 @@
 from itertools import combinations
-from pathlib import Path
 
 import numpy as np
 import pytest
 
 import elude
 from elude.learners.mqso import Mqso, MqsoSettings
-from elude.runs.running import prepare
 from elude.search.learner import Space
 
 
@@ -54,8 +52,3 @@ def test_it_notices_each_change_once_and_evaluates_its_memory_again():
             noticed.append(iteration)
             np.testing.assert_array_equal(learner.ask(), remembered)
     assert noticed == [10, 20]
-
-
-@pytest.mark.parametrize("path", sorted((Path(__file__).parents[2] / "examples" / "peaks").glob("*.yaml")))
-def test_the_examples_are_valid(path):
-    assert "mQSO" in prepare(path).name

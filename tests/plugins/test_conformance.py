@@ -14,8 +14,7 @@ INSTALLED = [name for known in kinds.registries.values() for name in known.names
 
 @pytest.mark.parametrize("name", INSTALLED)
 def test_every_registered_kind_conforms(name):
-    # Full episodes, stepped in Python, would take longer than all other kinds together.
-    assert_conforms({"problem": {"kind": "gym", "steps": 25}} if name == "gym" else name)
+    assert_conforms(name)
 
 
 class Slope(elude.Problem):

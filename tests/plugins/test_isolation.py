@@ -214,7 +214,7 @@ import elude
 
 @elude.fitness([(0, 1)])
 def witness(x):
-    return float("elude.learners.ring_steps" in sys.modules)
+    return float("elude.learners.kernels.ring" in sys.modules)
 """
 
 

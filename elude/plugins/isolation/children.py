@@ -1,4 +1,4 @@
-"""The server's side of the child processes in which outside code runs. `elude.plugins.host` is the other side."""
+"""The server's side of the child processes in which outside code runs. `host` is the other side."""
 
 import io
 import os
@@ -53,7 +53,7 @@ class Child:
         descriptors = (theirs.fileno(), self._dump.fileno())
         with theirs:
             self._process = subprocess.Popen(
-                [sys.executable, "-P", "-m", "elude.plugins.host", *map(str, descriptors)],
+                [sys.executable, "-P", "-m", "elude.plugins.isolation.host", *map(str, descriptors)],
                 stdin=subprocess.DEVNULL,
                 pass_fds=descriptors,
                 start_new_session=True,
@@ -138,7 +138,7 @@ class Pool:
 
     def take(self, subject: str, kinds: dict[str, str]) -> Child:
         """A child that has loaded these kinds, given by role."""
-        from elude.plugins import hosted
+        from elude.plugins.isolation import hosted
 
         with self._lock:
             self._idle = [child for child in self._idle if child.alive and child.files == files.paths()]

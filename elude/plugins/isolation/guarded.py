@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any, TypeVar, cast
 from elude import state
 from elude.contracts import Block, Experiment
 from elude.errors import InputError
-from elude.plugins import hosted
 from elude.plugins.blame import PluginError
-from elude.plugins.children import LOADING_SECONDS, generation_seconds, pool
-from elude.plugins.warming import warm_up
+from elude.plugins.isolation import hosted
+from elude.plugins.isolation.children import LOADING_SECONDS, generation_seconds, pool
+from elude.plugins.isolation.warming import warm_up
 from elude.spec.model import Spec
 from elude.workers import Workers
 

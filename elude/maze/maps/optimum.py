@@ -5,8 +5,8 @@ from functools import lru_cache
 
 import numpy as np
 
-from elude.maze.grid import Maze
-from elude.maze.reading import FREE
+from elude.maze.maps.grid import Maze
+from elude.maze.maps.reading import FREE
 
 MOST_CELLS = 20_000
 """The search can grow exponentially, so it gives up once its sets hold this many cells together."""

@@ -8,7 +8,7 @@ import numpy as np
 from elude.contracts import Json
 from elude.errors import InputError, suggest
 from elude.maze.animats import Animats
-from elude.maze.reading import write_grid
+from elude.maze.maps.reading import write_grid
 
 if TYPE_CHECKING:
     from elude.spec.model import Spec

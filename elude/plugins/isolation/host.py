@@ -12,8 +12,8 @@ from multiprocessing.connection import Connection
 from typing import Any
 
 from elude.errors import InputError, SpecError
-from elude.plugins import hosted
 from elude.plugins.blame import explain
+from elude.plugins.isolation import hosted
 
 
 class Host:

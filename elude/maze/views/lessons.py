@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from elude.maze.grid import MOVES, Maze, as_flags
 from elude.maze.knowledge import Knowledge
-from elude.maze.reading import OBSTACLE, write_grid
+from elude.maze.maps.grid import MOVES, Maze, as_flags
+from elude.maze.maps.reading import OBSTACLE, write_grid
 from elude.maze.rules import ClassifierSettings
 
 NO_MOVE, DEPENDS = -1, -2

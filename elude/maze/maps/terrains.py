@@ -6,8 +6,8 @@ from typing import Any, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from elude.maze.grid import UNREACHED, distances_from, look_around
-from elude.maze.reading import FREE, MAX_SIDE, OBSTACLE, TARGET, Grid
+from elude.maze.maps.grid import UNREACHED, distances_from, look_around
+from elude.maze.maps.reading import FREE, MAX_SIDE, OBSTACLE, TARGET, Grid
 from elude.settings import Settings
 
 BUILT_IN = """

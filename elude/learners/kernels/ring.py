@@ -1,4 +1,4 @@
-"""The ring swarm's steps over every coordinate. As NumPy calls they took a tenth of a paper-size run."""
+"""The ring swarm's steps over every coordinate. As NumPy calls they would take a tenth of a paper-size run."""
 
 import math
 from pathlib import Path

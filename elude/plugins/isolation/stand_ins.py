@@ -13,10 +13,11 @@ from pydantic import ConfigDict, model_validator
 from elude.contracts import BaseLearner, BaseProblem, Experiment, Floats, Json, Record
 from elude.errors import InputError, SpecError
 from elude.phases import Span
-from elude.plugins import files, hosted
+from elude.plugins import files
 from elude.plugins.blame import PluginError, PluginTimeout
-from elude.plugins.children import LOADING_SECONDS, Answerer, Child, generation_seconds, hook_seconds, pool
-from elude.plugins.guarded import GuardedExperiment
+from elude.plugins.isolation import hosted
+from elude.plugins.isolation.children import LOADING_SECONDS, Answerer, Child, generation_seconds, hook_seconds, pool
+from elude.plugins.isolation.guarded import GuardedExperiment
 from elude.search.batch import Batch, Scores
 from elude.search.learner import Space
 from elude.search.problem import Problem

@@ -7,10 +7,10 @@ from numpy.typing import NDArray
 
 from elude.contracts import Json
 from elude.figures.style import COLOURS, NEUTRAL, axis, layout, tint
-from elude.maze.grid import MOVES, OFFSETS, Maze
-from elude.maze.lessons import DEPENDS, NO_MOVE
-from elude.maze.reading import OBSTACLE, TARGET
+from elude.maze.maps.grid import MOVES, OFFSETS, Maze
+from elude.maze.maps.reading import OBSTACLE, TARGET
 from elude.maze.rules import Fuzzy
+from elude.maze.views.lessons import DEPENDS, NO_MOVE
 
 LARGEST_WITH_ARROWS = 40
 """Beyond this many cells a side an arrow is too small to read, and a colour shows the move."""

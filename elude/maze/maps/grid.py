@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from elude.errors import InputError
-from elude.maze.reading import FREE, OBSTACLE, TARGET, Grid
+from elude.maze.maps.reading import FREE, OBSTACLE, TARGET, Grid
 
 MOVES = ("N", "NE", "E", "SE", "S", "SW", "W", "NW")
 OFFSETS = ((-1, 0), (-1, 1), (0, 1), (1, 1), (1, 0), (1, -1), (0, -1), (-1, -1))

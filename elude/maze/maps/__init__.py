@@ -1,0 +1,1 @@
+"""Mazes themselves: read or generated, turned into look-up tables, and solved."""

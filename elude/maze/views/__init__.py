@@ -1,0 +1,1 @@
+"""What one animat knows and does, for tables, pictures and replays."""

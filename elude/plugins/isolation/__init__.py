@@ -1,0 +1,1 @@
+"""Running outside code in child processes, so that its faults cannot take a server with them."""

@@ -14,7 +14,8 @@ from gymnasium import spaces
 from gymnasium.envs import classic_control
 from gymnasium.envs.registration import load_env_creator
 
-from elude.errors import SpecError
+from elude.errors import InputError, SpecError
+from elude.maze import environment as _maze  # noqa: F401 (it registers itself)
 from elude.plugins.blame import explain
 
 Env = gymnasium.Env[Any, Any]
@@ -40,13 +41,15 @@ class Facts:
     outputs: int
     steps: int
     parameters: Mapping[str, float]
-    """The numbers that a phase can change, with their usual values."""
+    """The numbers and switches that a phase can change, with their usual values."""
     arguments: frozenset[str]
     """Those that the constructor takes."""
     derived: frozenset[str]
+    classic: bool
+    """Whether it is one of Gymnasium's classic control environments, with no argument or wrapper added."""
 
 
-def facts_of(name: str) -> Facts:
+def facts_of(name: str, parameters: Mapping[str, float]) -> Facts:
     """Raises `SpecError` for an environment that is not registered or that a policy cannot play."""
     ids = {registered.lower(): registered for registered in gymnasium.registry}
     found = name if name in gymnasium.registry else ids.get(name.lower())
@@ -54,14 +57,17 @@ def facts_of(name: str) -> Facts:
         nearest = get_close_matches(name.lower(), ids, n=1)
         fix = f"did you mean '{ids[nearest[0]]}'?" if nearest else "a plug-in file can register it"
         raise SpecError.at("env", f"no Gymnasium environment '{name}' is registered here; {fix}")
-    return _examined(found)
+    usual = _examined(found, ())
+    # A switch, such as LunarLander's `continuous`, may change the spaces.
+    switches = {key: value for key, value in parameters.items() if isinstance(value, bool) and key in usual.arguments}
+    return _examined(found, tuple(switches.items()))
 
 
 @lru_cache(64)
-def _examined(name: str) -> Facts:
+def _examined(name: str, switches: tuple[tuple[str, Any], ...]) -> Facts:
     recipe = gymnasium.registry[name]
     try:
-        env = gymnasium.make(recipe, disable_env_checker=True)
+        env = gymnasium.make(recipe, disable_env_checker=True, **dict(switches))
     except Exception as error:
         raise SpecError.at("env", f"'{name}' cannot be made here: {explain(error)}") from error
     with closing(env):
@@ -75,7 +81,8 @@ def _examined(name: str) -> Facts:
         defaults = {key: value.default for key, value in inspect.signature(creator).parameters.items()}
         arguments = _numbers(defaults | recipe.kwargs)
         derived = _derived(env)
-        attributes = _numbers(dict(inspect.getmembers_static(env.unwrapped)))
+        members = inspect.getmembers_static(env.unwrapped)
+        attributes = _numbers({key: value for key, value in members if not isinstance(value, bool)})
         return Facts(
             name,
             spaces.flatdim(env.observation_space),
@@ -84,12 +91,17 @@ def _examined(name: str) -> Facts:
             {key: value for key, value in (attributes | arguments).items() if key not in derived},
             frozenset(arguments),
             frozenset(derived),
+            str(recipe.entry_point).startswith(classic_control.__name__)
+            and not (recipe.kwargs or recipe.additional_wrappers),
         )
 
 
 def _numbers(values: Mapping[str, Any]) -> dict[str, Any]:
-    public = {name: value for name, value in values.items() if not name.startswith("_")}
-    return {name: value for name, value in public.items() if isinstance(value, Real) and not isinstance(value, bool)}
+    return {name: value for name, value in values.items() if isinstance(value, Real) and not name.startswith("_")}
+
+
+def _is_whole(usual: object) -> bool:
+    return isinstance(usual, Integral) and not isinstance(usual, bool)
 
 
 def _derived(env: Env) -> dict[str, Callable[[Any], object]]:
@@ -103,8 +115,9 @@ class Changed:
     """
 
     def __init__(self, facts: Facts, parameters: Mapping[str, float]) -> None:
+        self.id = facts.id
         typed: dict[str, Any] = {
-            name: int(value) if isinstance(facts.parameters[name], Integral) and value == int(value) else value
+            name: int(value) if _is_whole(facts.parameters[name]) and value == int(value) else value
             for name, value in parameters.items()
         }
         arguments = {name: value for name, value in typed.items() if name in facts.arguments}
@@ -113,6 +126,8 @@ class Changed:
         env = gymnasium.make(gymnasium.registry[facts.id], max_episode_steps=-1, disable_env_checker=True, **arguments)
         self.env: Env = env.env if isinstance(env, gymnasium.wrappers.OrderEnforcing) else env
         self._apply()
+        if (spaces.flatdim(env.observation_space), spaces.flatdim(env.action_space)) != (facts.inputs, facts.outputs):
+            raise InputError("that changes the size of its observations or actions, so the policy would not fit")
 
     def reset(self, seed: int) -> Any:
         observation, _ = self.env.reset(seed=seed)

@@ -9,50 +9,90 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
-from elude.compiling import Compiler
+from elude.compiling import Compiler, stage
 from elude.contracts import Floats
 
-compiled = Compiler(Path(__file__))
+Sizes = NDArray[np.int64]
+
+ONE: Any = np.uint64(1)
+"""Unsigned indices spare each look-up the test for a negative one."""
+
+compiled = Compiler(Path(__file__).parent)
 
 
-@compiled
-def forward(weights: Floats, sizes: NDArray[np.int64], inputs: NDArray[Any]) -> Floats:
-    """The outputs for one observation. Each unit has a bias and then its weights; hidden units apply tanh."""
+@stage
+def forward(weights: Floats, sizes: Sizes, units: Floats) -> Any:
+    """Fills in `units`, which holds layer after layer and begins with the inputs. Returns where the outputs begin.
+
+    Each unit has a bias and then its weights; hidden units apply tanh.
+    """
+    row: Any = np.uint64(0)
+    first = row
+    for layer in range(1, len(sizes)):
+        sources, count = np.uint64(sizes[layer - 1]), np.uint64(sizes[layer])
+        inputs, outputs, stride = units[first:], units[first + sources :], sources + ONE
+        # A sum is a chain of dependent additions, so four run side by side. Past the layer's end they repeat its last.
+        for a in range(np.uint64(0), count, np.uint64(4)):
+            b = min(a + ONE, count - ONE)
+            c = min(b + ONE, count - ONE)
+            d = min(c + ONE, count - ONE)
+            of_a, of_b = weights[row + a * stride :], weights[row + b * stride :]
+            of_c, of_d = weights[row + c * stride :], weights[row + d * stride :]
+            sum_a, sum_b, sum_c, sum_d = of_a[0], of_b[0], of_c[0], of_d[0]
+            for source in range(sources):
+                value, at = inputs[source], source + ONE
+                sum_a, sum_b = sum_a + of_a[at] * value, sum_b + of_b[at] * value
+                sum_c, sum_d = sum_c + of_c[at] * value, sum_d + of_d[at] * value
+            outputs[a], outputs[b], outputs[c], outputs[d] = sum_a, sum_b, sum_c, sum_d
+        if layer < len(sizes) - 1:
+            for unit in range(count):
+                outputs[unit] = math.tanh(outputs[unit])
+        row, first = row + count * stride, first + sources
+    return first
+
+
+@stage
+def squashed(output: float, low: float, high: float) -> float:
+    if math.isfinite(low) and math.isfinite(high):
+        output = low + (high - low) / 2 * (1 + math.tanh(output))
+    return min(max(output, low), high)
+
+
+@stage
+def _outputs(weights: Floats, sizes: Sizes, inputs: NDArray[Any]) -> Floats:
     if len(inputs) != sizes[0]:
         raise ValueError("the environment gave an observation that does not fit its observation space")
-    values, position = inputs.astype(np.float64), 0
-    for layer in range(1, len(sizes)):
-        units = np.empty(sizes[layer])
-        for unit in range(len(units)):
-            total = weights[position]
-            for source in range(len(values)):
-                total += weights[position + 1 + source] * values[source]
-            position += 1 + len(values)
-            units[unit] = total if layer == len(sizes) - 1 else math.tanh(total)
-        values = units
-    return values
+    units = np.empty(sizes.sum())
+    for index, value in enumerate(inputs):
+        units[index] = value
+    return units[forward(weights, sizes, units) :]
 
 
 @compiled
-def _squash(outputs: Floats, low: Floats, high: Floats) -> Floats:
-    for index, value in enumerate(outputs):
-        if math.isfinite(low[index]) and math.isfinite(high[index]):
-            value = low[index] + (high[index] - low[index]) / 2 * (1 + math.tanh(value))
-        outputs[index] = min(max(value, low[index]), high[index])
+def _largest(weights: Floats, sizes: Sizes, inputs: NDArray[Any]) -> int:
+    return int(_outputs(weights, sizes, inputs).argmax())
+
+
+@compiled
+def _within(weights: Floats, sizes: Sizes, inputs: NDArray[Any], low: Floats, high: Floats) -> Floats:
+    outputs = _outputs(weights, sizes, inputs)
+    for index, output in enumerate(outputs):
+        outputs[index] = squashed(output, low[index], high[index])
     return outputs
 
 
-def as_inputs(space: spaces.Space[Any]) -> Callable[[Any], Any]:
-    """What turns an observation into a flat array."""
-    if isinstance(space, spaces.Box):
-        return lambda observation: np.asarray(observation).ravel()
-    return lambda observation: spaces.flatten(space, observation)
+def policy(sizes: Sizes, observations: spaces.Space[Any], actions: Any) -> Callable[[Floats, Any], Any]:
+    """What turns weights and an observation into an action: the largest output, or each squashed into its bounds."""
+    is_box = isinstance(observations, spaces.Box)
 
+    def flat(observation: Any) -> Any:
+        return np.asarray(observation).ravel() if is_box else spaces.flatten(observations, observation)
 
-def as_action(space: Any) -> Callable[[Floats], Any]:
-    """What turns a network's outputs into an action: the largest, or each squashed into its bounds."""
-    if isinstance(space, spaces.Discrete):
-        start = int(space.start)
-        return lambda outputs: start + int(outputs.argmax())
-    low, high = (side.ravel().astype(np.float64) for side in (space.low, space.high))
-    return lambda outputs: _squash(outputs, low, high).astype(space.dtype).reshape(space.shape)
+    if isinstance(actions, spaces.Discrete):
+        start = int(actions.start)
+        return lambda weights, observation: start + _largest(weights, sizes, flat(observation))
+    low, high = (side.ravel().astype(np.float64) for side in (actions.low, actions.high))
+    kind, shape = actions.dtype, actions.shape
+    return lambda weights, observation: (
+        _within(weights, sizes, flat(observation), low, high).astype(kind).reshape(shape)
+    )

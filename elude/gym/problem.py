@@ -1,21 +1,35 @@
 """A Gymnasium environment as a problem."""
 
+import os
 from contextlib import closing
 from functools import cached_property
 from itertools import pairwise
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from elude.contracts import Floats
-from elude.errors import InputError
-from elude.gym.settings import GymSettings
+from elude.contracts import Experiment, Floats
+from elude.errors import InputError, SpecError
+from elude.gym.settings import GymSettings, Parameters
 from elude.phases import Span, lay_out, phase_at
+from elude.plugins.blame import explain
 from elude.search.batch import Batch, Scores
 from elude.search.problem import Problem
+
+if TYPE_CHECKING:
+    from elude.gym.environments import Changed
+    from elude.spec.model import Spec
 
 ONE_POINT_PER_STEP = {"CartPole-v0", "CartPole-v1"}
 BIAS_REACH = 0.05
 """Weights start within 1 of zero. Biases that large would drown small observations, and fix the action."""
+
+
+def _label(parameters: Parameters) -> str:
+    def shown(value: float) -> str:
+        return str(value).lower() if isinstance(value, bool) else f"{value:g}"
+
+    return ", ".join(f"{name} {shown(value)}" for name, value in parameters.items()) or "unchanged"
 
 
 class GymProblem(Problem):
@@ -30,13 +44,7 @@ class GymProblem(Problem):
 
     @cached_property
     def spans(self) -> list[Span]:
-        return lay_out(
-            (
-                ", ".join(f"{name} {value:g}" for name, value in phase.parameters.items()) or "unchanged",
-                phase.iterations,
-            )
-            for phase in self.settings.phases
-        )
+        return lay_out((_label(phase.parameters), phase.iterations) for phase in self.settings.phases)
 
     @cached_property
     def most_steps(self) -> int:
@@ -52,32 +60,57 @@ class GymProblem(Problem):
         reach = np.concatenate([np.tile([BIAS_REACH, *[1.0] * sources], units) for sources, units in layers])
         return -reach, reach
 
-    def evaluate(self, batch: Batch) -> Scores:
-        from elude.gym.environments import Changed
-        from elude.gym.policy import as_action, as_inputs, forward
+    @cached_property
+    def releases_gil(self) -> bool:  # type: ignore[override]
+        """Whether its episodes are compiled."""
+        from elude.gym.physics import NOT_COVERED, PHYSICS
 
         settings = self.settings
-        if batch.candidates.shape[1] != settings.weights:  # The kernel checks no index.
-            raise InputError(f"this policy has {settings.weights} weights, not {batch.candidates.shape[1]}")
-        parameters = settings.parameters | settings.phases[phase_at(self.spans, batch.iteration)].parameters
-        layers, totals = np.array(settings.layers, np.int64), np.zeros((2, len(batch)))
-        with closing(Changed(settings.facts, parameters)) as changed:
-            env = changed.env
-            step, inputs, action = env.step, as_inputs(env.observation_space), as_action(env.action_space)
-            for row, weights in enumerate(np.ascontiguousarray(batch.candidates)):
-                for seed in self._seeds(batch, row):
-                    observation, gained, steps, terminated, truncated = changed.reset(seed), 0.0, 0, False, False
-                    while steps < self.most_steps and not (terminated or truncated):
-                        outputs = forward(weights, layers, inputs(observation))
-                        observation, reward, terminated, truncated, _ = step(action(outputs))
-                        gained += float(reward)
-                        steps += 1
-                    totals[:, row] += gained, steps
+        rare = any(block.parameters.get(name) for block in (settings, *settings.phases) for name in NOT_COVERED)
+        return settings.facts.id in PHYSICS and settings.facts.classic and not rare
+
+    def experiment(self, spec: "Spec") -> Experiment:
+        if self.releases_gil:
+            for phase in range(len(self.spans)):  # These are cheap to make, so a fault need not wait for its phase.
+                self._environment(phase).close()
+        elif os.name == "posix":
+            from elude.gym.processes import SharedExperiment
+
+            return SharedExperiment(spec)
+        return super().experiment(spec)
+
+    def evaluate(self, batch: Batch) -> Scores:
+        from elude.gym.episodes import simulated, stepped
+
+        settings, candidates = self.settings, np.ascontiguousarray(batch.candidates, np.float64)
+        if candidates.shape[1] != settings.weights:  # The kernel checks no index.
+            raise InputError(f"this policy has {settings.weights} weights, not {candidates.shape[1]}")
+        play, sizes = simulated if self.releases_gil else stepped, np.array(settings.layers, np.int64)
+        totals = np.zeros((2, len(batch)))
+        with closing(self._environment(phase_at(self.spans, batch.iteration))) as changed:
+            for seeds in self._seeds(batch):
+                totals += play(changed, sizes, candidates, seeds, self.most_steps)
         totals /= settings.episodes
         return Scores(totals[0], {"steps": totals[1]})
 
-    def _seeds(self, batch: Batch, row: int) -> list[int]:
-        """An iteration's candidates all meet the same episodes, so luck does not rank them. Held-out trials differ."""
-        trial = 1 + batch.index + row if batch.held_out else 0
-        seeds = np.random.SeedSequence([self.seed, batch.iteration, trial]).generate_state(self.settings.episodes)
-        return seeds.tolist()
+    def _environment(self, phase: int) -> "Changed":
+        from elude.gym.environments import Changed
+        from elude.gym.physics import PHYSICS
+
+        facts, own = self.settings.facts, self.settings.phases[phase].parameters
+        parameters = self.settings.parameters | own
+        try:
+            changed = Changed(facts, parameters)
+            if self.releases_gil:
+                PHYSICS[facts.id].constants(changed.env)
+        except (ValueError, ArithmeticError) as error:
+            field = f"problem.phases.{phase}.parameters" if own else "problem.parameters"
+            raise SpecError.at(field, f"{facts.id} cannot run with {_label(parameters)}: {explain(error)}") from error
+        return changed
+
+    def _seeds(self, batch: Batch) -> list[list[int]]:
+        """By episode and row. An iteration's candidates all meet the same episodes, so luck does not rank them."""
+        trials = range(1 + batch.index, 1 + batch.index + len(batch)) if batch.held_out else [0]
+        sources = (np.random.SeedSequence([self.seed, batch.iteration, trial]) for trial in trials)
+        seeds = np.transpose([source.generate_state(self.settings.episodes) for source in sources])
+        return np.broadcast_to(seeds, (len(seeds), len(batch))).tolist()

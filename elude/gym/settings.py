@@ -4,7 +4,7 @@ from importlib.util import find_spec
 from itertools import pairwise
 from typing import TYPE_CHECKING, Annotated, Any, Self
 
-from pydantic import BeforeValidator, Field, field_validator, model_validator
+from pydantic import Field, StrictBool, field_validator, model_validator
 
 from elude.errors import SpecError
 from elude.settings import MAX_ITERATIONS, Settings
@@ -15,27 +15,21 @@ if TYPE_CHECKING:
 MAX_WEIGHTS = 1_000_000
 
 
-def _no_switch(value: Any) -> Any:
-    if isinstance(value, bool):
-        raise ValueError("a parameter is a number, not a switch")
-    return value
-
-
-Parameters = dict[str, Annotated[float, BeforeValidator(_no_switch)]]
+Parameters = dict[str, float | StrictBool]
 
 
 class GymPhase(Settings):
     iterations: int = Field(ge=1, le=MAX_ITERATIONS)
     """How long the phase lasts."""
     parameters: Parameters = Field({}, max_length=100)
-    """Numbers of the environment that differ in this phase, such as `length` in CartPole."""
+    """Numbers and switches of the environment that differ in this phase, such as `length` in CartPole."""
 
 
 class GymSettings(Settings):
     env: str = Field("CartPole-v1", max_length=200)
     """The id of a registered Gymnasium environment."""
     parameters: Parameters = Field({}, max_length=100)
-    """Numbers of the environment that differ in every phase."""
+    """Numbers and switches of the environment that differ in every phase."""
     phases: list[GymPhase] = Field([GymPhase(iterations=50)], min_length=1, max_length=1000)
     """The stretches of the run. The learner is not told when one ends."""
     hidden: list[Annotated[int, Field(ge=1, le=10_000)]] = Field([8], max_length=10)
@@ -71,6 +65,10 @@ class GymSettings(Settings):
                 cause = "follows from other parameters" if name in facts.derived else f"is no parameter of {facts.id}"
                 fix = f"use one of: {', '.join(sorted(facts.parameters)) or '(there are none)'}"
                 raise SpecError.at(f"{field}.{name[:100]}", f"this {cause}; {fix}")
+            for name, value in parameters.items():
+                if isinstance(value, bool) != (is_switch := isinstance(facts.parameters[name], bool)):
+                    wanted = "a switch; write true or false" if is_switch else "a number, not a switch"
+                    raise SpecError.at(f"{field}.{name}", f"this parameter is {wanted}")
         if self.weights > MAX_WEIGHTS:
             raise SpecError.at("hidden", f"the policy has {self.weights:,} weights, past the limit of {MAX_WEIGHTS:,}")
         if self.fitness_range and not self.fitness_range[0] < self.fitness_range[1]:
@@ -81,7 +79,7 @@ class GymSettings(Settings):
     def facts(self) -> "Facts":
         from elude.gym.environments import facts_of
 
-        return facts_of(self.env)
+        return facts_of(self.env, self.parameters)
 
     @property
     def layers(self) -> list[int]:

@@ -9,7 +9,7 @@ from gymnasium import spaces
 import elude
 from elude.errors import SpecError
 from elude.gym.environments import Changed, facts_of
-from elude.gym.policy import as_action, forward
+from elude.gym.policy import policy
 from elude.runs.running import load
 from tests.serving import Server
 
@@ -33,7 +33,7 @@ def test_the_example_is_learned_in_every_phase():
 
 def test_a_phase_changes_the_physics_with_all_that_follows_from_it():
     length, mass, push = 2.0, 0.5, 10.0
-    changed = Changed(facts_of("CartPole-v1"), {"length": length, "masspole": mass})
+    changed = Changed(facts_of("CartPole-v1", {}), {"length": length, "masspole": mass})
     changed.reset(1)
     changed.env.unwrapped.state = np.zeros(4)
     _, speed, _, spin = changed.env.step(1)[0]
@@ -46,7 +46,7 @@ def test_returns_equal_those_of_a_plain_gymnasium_loop():
     problem = problem_of(env="Pendulum-v1", hidden=[], parameters={"g": 3}, episodes=2)
     batch, env = elude.Batch(np.array([[0.1, 0.5, -1, 0.3]]), 1), gymnasium.make("Pendulum-v1", g=3.0)
     total = 0
-    for seed in problem._seeds(batch, 0):
+    for (seed,) in problem._seeds(batch):
         observation, truncated = env.reset(seed=seed)[0], False
         while not truncated:
             action = np.float32([2 * np.tanh(0.1 + observation @ [0.5, -1, 0.3])])
@@ -63,20 +63,51 @@ def test_a_phase_leaves_no_trace_in_the_next():
     assert (fitness_of(changing, 2) == fitness_of(steady, 2)).all()
 
 
-def test_the_network_is_the_documented_one():
-    weights, inputs = np.random.default_rng(0).normal(size=3 * 5 + 2 * 4), np.float32([1, -2, 0.5, 0])
-    first, second = weights[:15].reshape(3, 5), weights[15:].reshape(2, 4)
-    expected = second @ [1, *np.tanh(first @ [1, *inputs])]
-    assert forward(weights, np.array([4, 3, 2]), inputs) == pytest.approx(expected)
+@pytest.mark.parametrize("hidden", [1, 3, 4, 9])
+def test_the_network_is_the_documented_one(hidden):
+    weights, inputs = np.random.default_rng(0).normal(size=hidden * 5 + 2 * (hidden + 1)), np.float32([1, -2, 0.5, 0])
+    first, second = weights[: hidden * 5].reshape(hidden, 5), weights[hidden * 5 :].reshape(2, -1)
+    act = policy(np.array([4, hidden, 2]), spaces.Box(-9, 9, (4,)), spaces.Box(-np.inf, np.inf, (2,), np.float64))
+    assert act(weights, inputs) == pytest.approx(second @ [1, *np.tanh(first @ [1, *inputs])])
 
 
 def test_actions_lie_in_their_space():
+    def action(space, outputs):
+        return policy(np.array([1, 3]), spaces.Discrete(1), space)(np.repeat(outputs, 2) / 2, 0)
+
     box = spaces.Box(np.float32([[0, -np.inf, 1]]), np.float32([[4, np.inf, np.inf]]))
-    assert as_action(box)(np.array([0.0, -70, -5])).tolist() == [[2, -70, 1]]
-    assert as_action(spaces.Discrete(3, start=-1))(np.array([5.0, 1, 2])) == -1
+    assert action(box, [0, -70, -5]).tolist() == [[2, -70, 1]]
+    assert action(spaces.Discrete(3, start=-1), [5, 1, 2]) == -1
 
 
-@pytest.mark.parametrize("env", ["acrobot-v1", "MountainCarContinuous-v0", "FrozenLake-v1", "Blackjack-v1"])
+def test_a_switch_may_differ_between_phases():
+    phases = [{"iterations": 1, "parameters": {"sutton_barto_reward": on}} for on in (False, True)]
+    problem = problem_of(phases=phases, steps=400)
+    assert [span.label for span in problem.spans] == ["sutton_barto_reward false", "sutton_barto_reward true"]
+    assert (fitness_of(problem, 1) > 5).all()
+    assert (fitness_of(problem, 2) == -1).all()
+
+
+def test_parameters_decide_the_policys_size_only_if_they_hold_throughout(monkeypatch):
+    def make(wide=False):
+        env = gymnasium.make("CartPole-v1").unwrapped
+        env.action_space = spaces.Discrete(2 + wide)
+        return env
+
+    monkeypatch.setitem(gymnasium.registry, "Wide-v0", gymnasium.envs.registration.EnvSpec("Wide-v0", make))
+    assert problem_of(env="Wide-v0", parameters={"wide": True}).settings.layers == [4, 8, 3]
+    with pytest.raises(SpecError, match=r"phases\.0\.parameters: .* the policy would not fit"):
+        fitness_of(problem_of(env="Wide-v0", phases=[{"iterations": 1, "parameters": {"wide": True}}]))
+
+
+@pytest.mark.parametrize("parameters", [{"l": 0}, {"max_torque": -1}])
+def test_impossible_parameters_stop_a_run_before_it_starts(parameters):
+    phases = [{"iterations": 10**6}, {"iterations": 1, "parameters": parameters}]
+    with pytest.raises(SpecError, match=r"problem\.phases\.1\.parameters: Pendulum-v1 cannot run with"):
+        elude.run({"problem": {"kind": "gym", "env": "Pendulum-v1", "phases": phases}})
+
+
+@pytest.mark.parametrize("env", ["acrobot-v1", "FrozenLake-v1", "Blackjack-v1", "elude/Maze-v0"])
 def test_other_kinds_of_space_work(env):
     problem = problem_of(env=env, steps=10)
     assert np.isfinite(fitness_of(problem)).all()
@@ -92,6 +123,7 @@ def test_other_kinds_of_space_work(env):
         ({"parameters": {"polemass_length": 1}}, "follows from other parameters"),
         ({"parameters": {"step": 1}}, "is no parameter of CartPole-v1"),
         ({"parameters": {"length": True}}, "not a switch"),
+        ({"env": "FrozenLake-v1", "parameters": {"is_slippery": 0}}, "write true or false"),
         ({"parameters": {"length": "0,5"}}, "has a comma"),
         ({"phases": [{"iterations": 1, "parameters": {"lenght": 1}}]}, r"phases\.0\.parameters\.lenght: .* length"),
         ({"hidden": [5000, 5000]}, "past the limit"),

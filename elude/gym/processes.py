@@ -1,0 +1,75 @@
+"""Sharing episodes among child processes, because an environment that is stepped in Python keeps threads waiting."""
+
+import threading
+import time
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from elude.contracts import Block
+from elude.errors import EludeError
+from elude.plugins.isolation import hosted
+from elude.plugins.isolation.children import Child
+from elude.search.batch import Batch, Scores
+from elude.search.experiment import SearchExperiment
+from elude.workers import Workers
+
+if TYPE_CHECKING:
+    from elude.search.problem import Problem
+    from elude.spec.model import Spec
+
+SECONDS_ALONE = 1.0
+"""A child takes about this long to start, so a run that has worked less gets none."""
+SMALLEST_SHARE_SECONDS = 0.005
+NO_LIMIT = 1e6
+
+
+class Processes(Workers):
+    """Starts children once that pays, and carries on alone until they are ready. They end with this object."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.ready: list[Child] = []
+        self._started, self._seconds = 0, 0.0
+
+    def evaluate(self, problem: "Problem", batch: Batch) -> Scores:
+        recipe = hosted.recipe_of(problem)
+
+        def score(job: tuple[Batch, Child | None]) -> Scores:
+            share, child = job
+            if child:
+                with suppress(EludeError):  # If the fault is the environment's, it comes again below.
+                    return child.call(hosted.score, recipe, share, limit=NO_LIMIT)
+            return problem.score(share)
+
+        children, start = [child for child in self.ready if child.alive], time.thread_time()
+        shares = batch.split(min(self.threads, 1 + len(children)))
+        scores = Scores.join(self.map(score, list(zip(shares, [None, *children], strict=False))))
+        seconds = (time.thread_time() - start) * len(shares)
+        self._seconds += seconds
+        wanted = min(self.threads, len(batch), int(seconds / SMALLEST_SHARE_SECONDS)) - 1
+        while self._seconds > SECONDS_ALONE and self._started < wanted:
+            self._started += 1
+            trial = self.ready, recipe, batch.share(0, 1), scores.fitness[:1]
+            threading.Thread(target=_start_child, args=trial, daemon=True).start()
+        return scores
+
+
+def _start_child(ready: list[Child], recipe: str, share: Batch, expected: object) -> None:
+    """A child must first repeat a known result: a script may have registered or changed its environment only here."""
+    with suppress(EludeError, OSError):
+        child = Child("an environment")
+        if np.array_equal(child.call(hosted.score, recipe, share, limit=NO_LIMIT).fitness, expected):
+            ready.append(child)
+
+
+class SharedExperiment(SearchExperiment):
+    def __init__(self, spec: "Spec") -> None:
+        super().__init__(spec)
+        self.processes = Processes()
+
+    def advance(self, workers: Workers, seconds: float) -> Block:
+        self.processes.threads = workers.threads
+        # Other kinds of workers share the episodes in their own way.
+        return super().advance(self.processes if type(workers) is Workers else workers, seconds)

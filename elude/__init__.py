@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from elude.charts import Series as Series
     from elude.errors import EludeError as EludeError
     from elude.errors import SpecError as SpecError
-    from elude.files.saved import load_result as load_result
+    from elude.files.output import load_result as load_result
     from elude.phases import Span as Span
     from elude.phases import lay_out as lay_out
     from elude.plugins.functions import fitness as fitness
@@ -54,7 +54,7 @@ _HOMES = {
     "World": "world",
     "fitness": "plugins.functions",
     "lay_out": "phases",
-    "load_result": "files.saved",
+    "load_result": "files.output",
     "maximize": "plugins.functions",
     "run": "runs.running",
 }

@@ -110,7 +110,7 @@ def _all_known(symbols: Iterable[str]) -> bool:
     return all(map(address_of_symbol, symbols))
 
 
-class _ClockStopper(event.TimingListener):
+class _ClockStopper(event.TimingListener):  # type: ignore[misc]
     def on_end(self, happening: Any) -> None:
         super().on_end(happening)
         working_time.set_aside = self.duration if self.done else 0.0

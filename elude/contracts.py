@@ -111,6 +111,11 @@ class Kind:
 
 class BaseLearner(Kind):
     @classmethod
+    def name_with(cls, settings: Any) -> str:
+        """What stands for it in the name of a run that was given none."""
+        return cls.kind
+
+    @classmethod
     def check(cls, settings: Any, problem: Any) -> None:
         """Raises `SpecError` if these settings do not suit the problem, or imply too much memory or work with it."""
 

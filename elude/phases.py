@@ -37,7 +37,11 @@ def phase_at(spans: Sequence[Span], iteration: int) -> int:
 
 def mean_of_known(values: NDArray[np.float64]) -> float | None:
     known = values[np.isfinite(values)]
-    return float(known.mean()) if known.size else None
+    if not known.size:
+        return None
+    with np.errstate(over="ignore", invalid="ignore"):
+        mean = known.mean()
+    return float(mean if np.isfinite(mean) else (known / known.size).sum())
 
 
 def regret_of(held_out: NDArray[np.float64], fitness_range: tuple[float, float] | None) -> float | None:

@@ -1,6 +1,6 @@
 """The base of every block in a spec."""
 
-from typing import Any, get_args
+from typing import Any, ClassVar, get_args
 
 from pydantic import BaseModel, ConfigDict, ValidationInfo, field_validator
 
@@ -11,6 +11,9 @@ class Settings(BaseModel):
     """Refuses unknown keys, NaN and infinity. A field's docstring becomes its help in the form and the reference."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, use_attribute_docstrings=True)
+
+    mistaken_keys: ClassVar[dict[str, str]] = {}
+    """For keys that people expect here, what to write instead."""
 
     @field_validator("*", mode="before")
     @classmethod

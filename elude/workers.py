@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from typing import TYPE_CHECKING, TypeVar
 
+from elude.errors import InputError
 from elude.search.batch import Batch, Scores
 
 if TYPE_CHECKING:
@@ -22,6 +23,13 @@ SMALLEST_SHARE_SECONDS = 200e-6
 
 def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def thread_count(asked: int | None) -> int:
+    """The threads that a user asked for, or else one for each core."""
+    if asked is not None and not 1 <= asked <= MAX_THREADS:
+        raise InputError(f"threads must be between 1 and {MAX_THREADS}, not {asked}")
+    return asked or usable_cores()
 
 
 @cache

@@ -3,20 +3,22 @@
 import re
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from elude.errors import EludeError, InputError
-from elude.files.exporting import FORMATS, choose_format
+from elude.files.exporting import FORMATS, choose_format, exported, exported_sweep
 from elude_cli.run import Threads
 from elude_cli.serve import PluginFiles
 from elude_cli.sweeps import connect
 from elude_cli.terminal import JsonFlag, as_text, print_json
 
 if TYPE_CHECKING:
+    from elude.bundles.reading import Bundle
     from elude.runs.result import Result
     from elude_api.client import Client
 
@@ -49,10 +51,22 @@ def _is_saved(path: Path) -> bool:
     return not _is_unpacked(path) and (path.is_dir() or path.suffix.lower() == ".npz")
 
 
-def _results(source: str) -> Iterator["Result"]:
+@contextmanager
+def _bundle_at(path: Path) -> Iterator["Bundle"]:
     from elude.bundles.reading import Bundle
     from elude.bundles.writing import repacked
-    from elude.files.saved import FILE_NAME, load_result
+
+    if not path.exists():
+        raise InputError(f"there is no file {path}")
+    with tempfile.TemporaryFile() if _is_unpacked(path) else path.open("rb") as file:
+        if _is_unpacked(path):
+            file.writelines(repacked(path))
+        yield Bundle(file)
+
+
+def _runs_in(source: str) -> Iterator["Result"]:
+    from elude.files.output import RUNS_FOLDER, load_sweep
+    from elude.files.saved import RUN_FILE, holds_sweep, load_run
 
     path = Path(source).expanduser()
     if found := _on_server([source]):
@@ -60,18 +74,34 @@ def _results(source: str) -> Iterator["Result"]:
         for item in items:
             with client.bundle(item) as bundle:
                 yield from bundle.results()
-    elif not path.exists():
-        raise InputError(f"there is no file {source}")
+    elif holds_sweep(path):
+        yield from load_sweep(path).runs
     elif _is_saved(path):
-        members = [] if (path / FILE_NAME).exists() else sorted(path.glob("runs/*.npz"))
-        yield from map(load_result, members or [path])
-    elif _is_unpacked(path):
-        with tempfile.TemporaryFile() as copy:
-            copy.writelines(repacked(path))
-            yield from Bundle(copy).results()
+        # A sweep that was interrupted leaves only the runs that it finished.
+        members = [] if (path / RUN_FILE).exists() else sorted(path.glob(f"{RUNS_FOLDER}/*.npz"))
+        yield from map(load_run, members or [path])
     else:
-        with path.open("rb") as file:
-            yield from Bundle(file).results()
+        with _bundle_at(path) as bundle:
+            yield from bundle.results()
+
+
+def _exported(paths: list[str], form: str, table: str | None) -> Iterable[bytes]:
+    from elude.bundles.sweeps import sweep_result
+    from elude.files.output import load_result
+    from elude.runs.result import Result
+
+    path = Path(paths[0]).expanduser()
+    several = InputError("from files, only one run or sweep can be exported; import them into a server for more")
+    if len(paths) > 1:
+        raise several
+    if _is_saved(path):
+        result = load_result(path)
+    else:
+        with _bundle_at(path) as bundle:
+            if not bundle.manifest.sweep and len(bundle.manifest.runs) > 1:
+                raise several
+            result = sweep_result(bundle) if bundle.manifest.sweep else next(bundle.results())
+    return exported(result, form, table) if isinstance(result, Result) else exported_sweep(result, form, table)
 
 
 def _load(plugins: list[Path] | None) -> None:
@@ -93,7 +123,6 @@ def export(
     plugin: PluginFiles = None,
 ) -> None:
     """Write a self-contained HTML report (the default), a bundle, a table or the strategies."""
-    from elude.files.exporting import exported
     from elude.files.packing import write_file
 
     folder = out if out and out.is_dir() else None
@@ -106,11 +135,7 @@ def export(
         client.export(sources, out, table, form)
     else:
         _load(plugin)
-        results = (result for source in sources for result in _results(source))
-        result = next(results)
-        if next(results, None):
-            raise InputError("from files, only one run can be exported; import them into a server for more")
-        write_file(exported(result, form, table), out)
+        write_file(_exported(sources, form, table), out)
     print(f"Wrote {as_text(str(out))}", file=sys.stdout if out.is_file() and not out.is_symlink() else sys.stderr)
 
 
@@ -127,7 +152,7 @@ def import_bundles(
             from elude.bundles.writing import bundle_of
 
             _load(plugin)
-            answers = [client.import_bundle(bundle_of(result, not client.is_local)) for result in _results(str(path))]
+            answers = [client.import_bundle(bundle_of(result, not client.is_local)) for result in _runs_in(str(path))]
         elif _is_unpacked(path):
             from elude.bundles.writing import repacked
 
@@ -150,7 +175,7 @@ def verify(
     """Run a result again here and compare the digests. The exit status is 1 if any differs."""
     _load(plugin)
     checked = differing = 0
-    for result in _results(source):
+    for result in _runs_in(source):
         name = as_text(" ".join(filter(None, [result.id, repr(result.spec.name)])))
         if not result.iteration:
             print(f"{name}: nothing to check, as it has no iterations yet")

@@ -7,7 +7,7 @@ import typer
 
 from elude.reproduce import PAPERS
 from elude_cli.run import Threads
-from elude_cli.terminal import print_table, progress_bar
+from elude_cli.terminal import as_text, print_table, progress_bar
 
 app = typer.Typer()
 
@@ -34,4 +34,4 @@ def reproduce(
         )
     rows = [(each.name, finding.verdict, finding.claim) for each in papers for finding in each.findings]
     print_table(("paper", "verdict", "claim"), rows)
-    print(f"\n{report.QUICK}" * quick + f"\nThe report is {out / report.REPORT_NAME}")
+    print(f"\n{report.QUICK}" * quick + f"\nThe report is {as_text(str(out / report.REPORT_NAME))}")

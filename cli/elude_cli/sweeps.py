@@ -8,6 +8,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from elude.errors import EludeError, InputError
+from elude.statistics.estimates import in_words
+from elude.statistics.labels import best_first
+from elude_api.items import is_sweep, item_path
 from elude_cli.lifetimes import local_time
 from elude_cli.terminal import JsonFlag, as_text, print_json, print_table, progress_bar
 
@@ -25,20 +28,10 @@ MOST_MEASURES = 3
 MOST_ERRORS = 3
 
 
-def is_sweep(item: str) -> bool:
-    return path_of(item).startswith("/api/sweeps/")
-
-
-def path_of(item: str) -> str:
-    from elude_api.items import item_path
-
-    return item_path(item)
-
-
 def _sweep_path(item: str) -> str:
     if not is_sweep(item):
         raise InputError(f"{item[:40]!r} is not a sweep's id; 'elude sweeps' lists them")
-    return path_of(item)
+    return item_path(item)
 
 
 def connect() -> "Client":
@@ -55,8 +48,6 @@ def _standing(sweep: dict[str, Any]) -> str:
 
 def print_sweep(sweep: dict[str, Any], rows: int = MOST_ROWS) -> None:
     """A sweep, given as the API describes it: its cells from best to worst, and the verdict."""
-    from elude.statistics.estimates import in_words
-
     facts = {"id": sweep["id"], "name": sweep["name"], "status": f"{sweep['status']} ({_standing(sweep)})"}
     facts["waiting"] = sweep["waiting"]
     print_table((), [fact for fact in facts.items() if fact[1]])
@@ -64,18 +55,13 @@ def print_sweep(sweep: dict[str, Any], rows: int = MOST_ROWS) -> None:
     measures = sorted(sweep["measures"], key=lambda each: each["name"] != sweep["measure"])
     measures = measures[:1] + [each for each in measures[1:] if not each["name"].startswith("phase_")]
     measures = measures[:MOST_MEASURES]
-    ranked = sorted(sweep["table"], key=lambda row: row["rank"] or len(sweep["table"]) + 1)
-    lines = (
-        (
-            row["rank"],
-            row["label"],
-            row["n"],
-            *(in_words(row["measures"].get(m["name"])) for m in measures),
-            row["verdict"],
-        )
-        for row in ranked[:rows]
-    )
-    print_table(("rank", "cell", "n", *(each["label"] for each in measures), "verdict"), lines)
+    ranked = best_first(sweep["table"])
+
+    def line(row: dict[str, Any]) -> tuple[object, ...]:
+        estimates = (in_words(row["measures"].get(each["name"])) for each in measures)
+        return row["rank"], row["label"], row["n"], *estimates, row["verdict"]
+
+    print_table(("rank", "cell", "n", *(each["label"] for each in measures), "verdict"), map(line, ranked[:rows]))
     if len(ranked) > rows:
         print(f"... and {len(ranked) - rows:,} more cells; --json has them all.")
     print(f"\n{as_text(sweep['verdict'])}")
@@ -85,7 +71,7 @@ def print_sweep(sweep: dict[str, Any], rows: int = MOST_ROWS) -> None:
 
 def watch_sweep(client: "Client", sweep: dict[str, Any], as_json: bool) -> None:
     """Follows a sweep to its end, and then prints it."""
-    path = path_of(sweep["id"])
+    path = item_path(sweep["id"])
     with progress_bar(sweep["name"]) as show:
         while sweep["status"] in {"queued", "running", "paused"}:
             size = sum(sweep["counts"].values())

@@ -41,6 +41,9 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
 @contextmanager
 def progress_bar(label: str) -> Iterator[Callable[[float, float, str], None]]:
     """Yields a function of (done, total, note). The bar goes to standard error, and only if that is a terminal."""
+    if not sys.stderr.isatty():
+        yield lambda done, total, note: None
+        return
     from rich import progress
     from rich.console import Console
 
@@ -51,8 +54,7 @@ def progress_bar(label: str) -> Iterator[Callable[[float, float, str], None]]:
         progress.TimeRemainingColumn(elapsed_when_finished=True),
         progress.TextColumn("{task.fields[note]}", markup=False),
     )
-    console = Console(stderr=True)
-    with progress.Progress(*columns, console=console, disable=not sys.stderr.isatty(), redirect_stdout=False) as bar:
+    with progress.Progress(*columns, console=Console(stderr=True), redirect_stdout=False) as bar:
         task = bar.add_task(as_text(label)[:40], total=None, note="")
         yield lambda done, total, note: bar.update(task, completed=done, total=total, note=as_text(note))
 

@@ -59,15 +59,22 @@ def _pieces_of(path: Path) -> Iterator[bytes]:
 
 def bundle_of(result: Result, compress: bool = True) -> Iterator[bytes]:
     """A result that no server has seen gets an id from its content, so it too is imported only once."""
-    described, finished = result.to_dict(), result.status == "finished"
-    own_id = "a" + hashlib.sha256(orjson.dumps([described["spec"], result.digest])).hexdigest()[:11]
+    run = bundled(result, result.id or id_from("a", result.spec.to_dict(), result.digest))
+    return write_bundle(Manifest(runs=[run.facts.id]), [run], compress)
+
+
+def id_from(letter: str, *content: object) -> str:
+    return letter + hashlib.sha256(orjson.dumps(content)).hexdigest()[:11]
+
+
+def bundled(result: Result, run_id: str) -> BundledRun:
+    finished, planned = result.status == "finished", result.spec.problem.iterations
     facts = RunFacts.model_validate(
-        {name: value for name, value in described.items() if name in RunFacts.model_fields}
-        | {"id": result.id or own_id, "owner": "", "created": time.time()}
-        | {"iterations": max(described["iterations"], result.iteration)}
+        {name: getattr(result, name) for name in ("status", "error", "iteration", "engine_version", "platform")}
+        | {"id": run_id, "owner": "", "created": time.time(), "spec": result.spec.to_dict()}
+        | {"iterations": result.iteration if finished else max(planned, result.iteration)}
         | {"columns": [name for name in result.metrics if name != "iteration"]}
-        | ({} if finished else {"digest": None, "summary": None})
+        | {name: getattr(result, name) if finished else None for name in ("digest", "summary")}
     )
     checkpoint = pack(result.state) if result.state else None
-    run = BundledRun(facts, [result.metrics], result.events, Strategies.of(result.strategies), checkpoint)
-    return write_bundle(Manifest(runs=[facts.id]), [run], compress)
+    return BundledRun(facts, [result.metrics], result.events, Strategies.of(result.strategies), checkpoint)

@@ -10,6 +10,7 @@ from elude.errors import InputError, suggest
 if TYPE_CHECKING:
     from elude.contracts import Record
     from elude.runs.result import Result
+    from elude.sweeps.result import SweepResult
 
 FORMATS = {
     "html": "report",
@@ -62,3 +63,19 @@ def exported(result: "Result", form: str, table: str | None = None) -> Iterable[
         write = strategy_files.as_json if form == "json" else strategy_files.as_npz
         return write(strategy_files.Strategies.of(result.strategies))
     return tabular.encode([table_of(result, table or "metrics")], "csv" if form == "csv" else "parquet")
+
+
+def exported_sweep(sweep: "SweepResult", form: str, table: str | None = None) -> Iterable[bytes]:
+    from elude.bundles.sweeps import bundle_of_sweep
+    from elude.files import tabular
+    from elude.files.reporting import sweep_report
+    from elude.statistics.curves import POINTS_PER_CURVE
+    from elude.statistics.table import as_columns
+
+    if form == "html":
+        return [sweep_report(sweep.to_dict(), sweep.curves(max_points=POINTS_PER_CURVE)).html().encode()]
+    if form == "bundle":
+        return bundle_of_sweep(sweep)
+    if FORMATS[form] != "metrics" or table not in {None, "table"}:
+        raise InputError("here a sweep gives a report, a bundle or its table; export anything else from its runs")
+    return tabular.encode([as_columns(sweep.table)], "csv" if form == "csv" else "parquet")

@@ -1,13 +1,15 @@
 """Files that are handed on piece by piece while they are written, so that their size costs no memory."""
 
+import errno
 import io
 import os
+import shutil
 import zipfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from elude.errors import InputError
+from elude.errors import EludeError, InputError
 
 Entry = tuple[str, Iterable[bytes]]
 
@@ -67,11 +69,14 @@ def write_file(pieces: Iterable[bytes], path: str | os.PathLike[str]) -> Path:
     draft = target if direct else target.with_name(f".{os.urandom(4).hex()}.part")
     try:
         with draft.open("wb") as file:
+            if not direct and target.exists():
+                shutil.copymode(target, draft)
             file.writelines(pieces)
         if not direct:
             draft.replace(target)
     except OSError as error:
-        raise InputError(f"cannot write {target}: {error.strerror}") from None
+        blame = EludeError if error.errno in {errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO} else InputError
+        raise blame(f"cannot write {target}: {error.strerror}") from None
     finally:
         if not direct and draft.exists():
             draft.unlink()

@@ -7,8 +7,8 @@ from elude.figures.report import Report
 from elude.figures.sweeps import curves_figure
 from elude.spec import yaml_text
 from elude.statistics.estimates import in_words
+from elude.statistics.labels import best_first
 
-POINTS_PER_CURVE = 1000
 MOST_ROWS = 1000
 
 
@@ -32,7 +32,7 @@ def comparison_report(analysis: Json, records: Iterable[Record]) -> Report:
 
 def _add_ranking(report: Report, analysis: Json) -> None:
     table, measures = analysis["table"], analysis["measures"]
-    ranked = sorted(table, key=lambda row: row["rank"] or len(table) + 1)[:MOST_ROWS]
+    ranked = best_first(table)[:MOST_ROWS]
     rows = (
         [row["rank"], row["label"], row["n"], row["verdict"]]
         + [in_words(row["measures"].get(measure["name"])).replace(" ", "\N{NO-BREAK SPACE}") for measure in measures]

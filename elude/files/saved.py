@@ -1,4 +1,4 @@
-"""A whole result as one file of arrays and JSON."""
+"""A whole run as one file of arrays and JSON."""
 
 import os
 import zipfile
@@ -7,12 +7,14 @@ from pathlib import Path
 import numpy as np
 
 from elude.errors import InputError
+from elude.files.packing import write_file
+from elude.metrics import as_columns
 from elude.runs.result import Result
 from elude.spec.model import Spec
 from elude.state import pack, unpack
 
-FILE_NAME = "result.npz"
-"""What it is called in a folder of results."""
+RUN_FILE, SWEEP_FILE = "result.npz", "sweep.json"
+"""What a folder of results holds, one or the other."""
 
 
 def save_result(result: Result, path: str | os.PathLike[str]) -> None:
@@ -24,23 +26,24 @@ def save_result(result: Result, path: str | os.PathLike[str]) -> None:
         "strategy_iterations": list(result.strategies),
         "strategies": np.array(list(result.strategies.values())),
     } | {name: getattr(result, name) for name in ("events", "state", "status", "engine_version", "platform")}
-    Path(path).write_bytes(pack(whole))
+    write_file([pack(whole)], path)
 
 
-def load_result(path: str | os.PathLike[str]) -> Result:
-    """Reads what `save_result` wrote, or the result in a folder that `elude run --out` wrote."""
-    file = Path(path) / FILE_NAME if Path(path).is_dir() else Path(path)
-    if not file.exists() and (Path(path) / "sweep.json").exists():
-        raise InputError(f"{path} holds a sweep; name one of its runs, which are the files in {Path(path) / 'runs'}")
+def holds_sweep(path: Path) -> bool:
+    return (path / SWEEP_FILE).exists() and not (path / RUN_FILE).exists()
+
+
+def load_run(path: Path) -> Result:
+    """Reads what `save_result` wrote, or the run in a folder that `elude run --out` wrote."""
+    if holds_sweep(path):
+        raise InputError(f"{path} holds a sweep; name one of its runs, which are the files in {path / 'runs'}")
+    file = path / RUN_FILE if path.is_dir() else path
     try:
         whole = unpack(file.read_bytes())
-        values = whole.pop("values")
-        metrics = {"iteration": np.arange(1, values.shape[1] + 1)} | dict(
-            zip(whole.pop("columns"), values, strict=True)
-        )
+        spec, metrics = whole.pop("spec"), as_columns(whole.pop("columns"), [whole.pop("values").T])
         strategies = dict(zip(whole.pop("strategy_iterations"), whole.pop("strategies"), strict=True))
     except OSError as error:
         raise InputError(f"cannot read {file}: {error.strerror}") from None
     except (ValueError, LookupError, TypeError, EOFError, zipfile.BadZipFile):
         raise InputError(f"{file} is not a saved result; `elude run SPEC --out DIR` writes one") from None
-    return Result(Spec.parse(whole.pop("spec")), metrics, strategies=strategies, **whole)
+    return Result(Spec.parse(spec), metrics, strategies=strategies, **whole)

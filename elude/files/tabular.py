@@ -1,19 +1,17 @@
 """Tables as CSV or Parquet, exact to the bit, written a part at a time so that any length fits in memory."""
 
-import os
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from importlib import import_module
 from itertools import chain
-from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
 import orjson
 
 from elude.contracts import Json
-from elude.errors import EludeError, InputError
-from elude.files.packing import Outlet, write_file
+from elude.errors import EludeError
+from elude.files.packing import Outlet
 
 Table = Mapping[str, Any]
 """Columns of equal length by name: arrays, or sequences of JSON values."""
@@ -49,13 +47,6 @@ def as_table(rows: Sequence[Json], leading: Sequence[str] = ()) -> dict[str, lis
 def encode(parts: Iterable[Table], form: Format) -> Iterator[bytes]:
     """The file's bytes. There is at least one part, and all have the same columns."""
     return _csv(parts) if form == "csv" else _parquet(parts, data_extra("pyarrow"), data_extra("pyarrow.parquet"))
-
-
-def write_table(table: Table, path: str | os.PathLike[str]) -> None:
-    suffix = Path(path).suffix.lower()
-    if suffix not in {".csv", ".parquet"}:
-        raise InputError(f"cannot tell the format of {path}; end its name in .csv or .parquet")
-    write_file(encode([table], "csv" if suffix == ".csv" else "parquet"), path)
 
 
 def _csv(parts: Iterable[Table]) -> Iterator[bytes]:

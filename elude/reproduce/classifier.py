@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from statistics import fmean
 
 from elude.figures.sweeps import curves_figure
-from elude.reproduce.findings import Finding, Section, Table, Verdict, all_of, in_each, within
+from elude.figures.tables import Table
+from elude.reproduce.findings import Finding, Section, Verdict, all_of, in_each, within
 from elude.reproduce.lab import Lab
 from elude.runs.result import Result
 from elude.statistics.estimates import estimate, in_words

@@ -7,8 +7,9 @@ from statistics import fmean, median
 
 from elude.contracts import Json
 from elude.figures.sweeps import curves_figure
+from elude.figures.tables import Table
 from elude.phases import RECOVERED, final_level
-from elude.reproduce.findings import Finding, Section, Table, Verdict, all_of, in_each, lower_than, within
+from elude.reproduce.findings import Finding, Section, Verdict, all_of, in_each, lower_than, within
 from elude.reproduce.lab import Lab
 from elude.runs.result import Result
 from elude.statistics.curves import curve
@@ -162,13 +163,10 @@ def _time(times: Sequence[float]) -> str:
 
 def _phases(runs: Runs) -> Table:
     phases = zip(*(run.summary["phases"] for run in runs), strict=True)
-    rows = [
-        (f"{number}. {phase[0]['label']}", _words(best), _words([each["final"] for each in phase]), _time(times), never)
-        for number, (phase, best, times) in enumerate(
-            zip(phases, _best_at_ends(runs), _recoveries(runs), strict=True), 1
-        )
-        for never in [f"{times.count(math.inf)} of {len(runs)}"]
-    ]
+    rows: list[tuple[str, ...]] = []
+    for phase, best, times in zip(phases, _best_at_ends(runs), _recoveries(runs), strict=True):
+        name, never = f"{len(rows) + 1}. {phase[0]['label']}", f"{times.count(math.inf)} of {len(runs)}"
+        rows.append((name, _words(best), _words([each["final"] for each in phase]), _time(times), never))
     return Table(("Phase", "Best at the end", "Held out at the end", "Median recovery", "Never recovered"), rows)
 
 

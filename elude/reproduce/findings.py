@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from elude.contracts import Json
+from elude.figures.tables import Table
 from elude.statistics.estimates import estimate
 from elude.statistics.ranks import differences
 
@@ -18,12 +19,6 @@ class Finding:
     verdict: Verdict
     evidence: str
     """The numbers behind the verdict, and the rule that they were held to."""
-
-
-@dataclass(frozen=True)
-class Table:
-    header: Sequence[str]
-    rows: Sequence[Sequence[object]]
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from pydantic import Field, model_validator
 
 from elude.contracts import Record
 from elude.errors import InputError, SpecError
-from elude.files.saved import load_result
+from elude.files.saved import load_run
 from elude.runs.result import Result
 from elude.settings import Settings
 from elude.spec.faults import validate
@@ -69,7 +69,7 @@ class EarlierRun(Settings):
 
 def saved_in(folder: Path) -> Finder:
     """Finds saved results by path. This is for the user's own process, never for a server."""
-    return lambda name: load_result(folder / Path(name).expanduser())
+    return lambda name: load_run(folder / Path(name).expanduser())
 
 
 def with_earlier_runs(data: Any, find: Finder) -> Any:

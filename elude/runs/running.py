@@ -6,8 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from elude.errors import InputError
-from elude.files.output import Folder, made_folder, write_run, write_sweep
+from elude.files.output import RUNS_FOLDER, Folder, made_folder, write_run, write_sweep
 from elude.runs.driving import Watcher, drive
 from elude.runs.earlier import saved_in, with_earlier_runs
 from elude.runs.result import Result
@@ -16,7 +15,7 @@ from elude.spec.reading import Document, read_file, with_files_read
 from elude.sweeps.plan import Sweep, parse
 from elude.sweeps.pool import SweepWatcher, run_members
 from elude.sweeps.result import SweepResult
-from elude.workers import MAX_THREADS, Workers, usable_cores
+from elude.workers import Workers, thread_count
 
 Source = str | os.PathLike[str] | Mapping[str, Any]
 
@@ -29,14 +28,14 @@ def load(source: Source) -> Document:
     """A spec from a YAML, JSON or TOML file, or from a dict."""
     if isinstance(source, Mapping):
         return Document(with_files_read(dict(source), Path()))
-    return read_file(Path(source))
+    return read_file(Path(source).expanduser())
 
 
 def prepare(source: Source | Spec | Sweep) -> Spec | Sweep:
     """The validated run or sweep. Paths in a file are taken from that file's folder."""
     if isinstance(source, Spec | Sweep):
         return source
-    document, folder = load(source), Path() if isinstance(source, Mapping) else Path(source).parent
+    document, folder = load(source), Path() if isinstance(source, Mapping) else Path(source).expanduser().parent
     with document.naming_lines():
         return parse(with_earlier_runs(document.data, saved_in(folder)))
 
@@ -50,12 +49,15 @@ def run(
     `watch` is called about ten times a second: see `run_one` and `run_sweep`.
     """
     plan = prepare(spec)
-    return run_sweep(plan, threads, out, watch) if isinstance(plan, Sweep) else run_one(plan, threads, out, watch)
+    if isinstance(plan, Sweep):
+        # Debuggers, and libraries that cannot be forked, need a way to stay in this process.
+        return run_sweep(plan, threads, out, watch, fork=threads != 1)
+    return run_one(plan, threads, out, watch)
 
 
 def run_one(spec: Spec, threads: int | None = None, out: Folder | None = None, watch: Watcher | None = None) -> Result:
     """`watch` gets the experiment and its newest block."""
-    workers = Workers(_cores(threads))
+    workers = Workers(thread_count(threads))
     folder = None if out is None else made_folder(out)
     result = drive(spec, workers, watch)
     if folder:
@@ -64,21 +66,19 @@ def run_one(spec: Spec, threads: int | None = None, out: Folder | None = None, w
 
 
 def run_sweep(
-    sweep: Sweep, threads: int | None = None, out: Folder | None = None, watch: SweepWatcher | None = None
+    sweep: Sweep,
+    threads: int | None = None,
+    out: Folder | None = None,
+    watch: SweepWatcher | None = None,
+    fork: bool = True,
 ) -> SweepResult:
     """`watch` gets the share of the work that is done and the number of runs that have ended."""
-    cores = _cores(threads)
-    result = SweepResult.temporary(sweep) if out is None else SweepResult(sweep, (), made_folder(out, "runs"))
-    result.members = run_members(sweep, result.folder, cores, watch)
+    cores = thread_count(threads)
+    result = SweepResult.temporary(sweep) if out is None else SweepResult(sweep, (), made_folder(out, RUNS_FOLDER))
+    result.members = run_members(sweep, result.folder, cores, fork, watch)
     if out is not None:
         write_sweep(result, result.folder.parent)
     if failed := [member for member in result.members if member.error]:
         message = f"{len(failed):,} of {sweep.size:,} runs failed; the first, {failed[0].id}: {failed[0].error}"
         warnings.warn(message, FailedMembersWarning, stacklevel=3)
     return result
-
-
-def _cores(threads: int | None) -> int:
-    if threads is not None and not 1 <= threads <= MAX_THREADS:
-        raise InputError(f"threads must be between 1 and {MAX_THREADS}, not {threads}")
-    return threads or usable_cores()

@@ -9,7 +9,7 @@ from elude.metrics import as_columns, digest_of
 from elude.runs.driving import SECONDS_PER_BLOCK
 from elude.runs.result import Result
 from elude.version import ENGINE_VERSION, PLATFORM
-from elude.workers import Workers, usable_cores
+from elude.workers import Workers, thread_count
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class Verification:
 
 def verify(result: Result, threads: int | None = None) -> Verification:
     """An unfinished run is checked as far as it got."""
-    experiment, workers = result.spec.problem.experiment(result.spec), Workers(threads or usable_cores())
+    experiment, workers = result.spec.problem.experiment(result.spec), Workers(thread_count(threads))
     whole, blocks = result.status == "finished", []
     while not experiment.finished and (whole or experiment.iteration < result.iteration):
         blocks.append(experiment.advance(workers, SECONDS_PER_BLOCK).rows)

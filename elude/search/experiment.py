@@ -22,6 +22,12 @@ if TYPE_CHECKING:
 HELD_OUT_EVERY = 10
 
 
+@np.errstate(over="ignore", invalid="ignore")
+def _mean(values: Floats) -> float:
+    """Not finite if their sum is not, which leaves a gap in the metric."""
+    return float(np.add.reduce(values) / len(values))
+
+
 class SearchExperiment(Experiment):
     def __init__(self, spec: "Spec") -> None:
         super().__init__(spec)
@@ -74,7 +80,7 @@ class SearchExperiment(Experiment):
             block.strategies[now] = strategy = self._recommend()
             trials = strategy[None].repeat(self.problem.held_out_trials, axis=0)
             unseen = Batch(trials, now, evaluation=self.evaluations - 1, held_out=True)
-            metrics["held_out"] = np.add.reduce(workers.evaluate(self.problem, unseen).fitness) / len(trials)
+            metrics["held_out"] = _mean(workers.evaluate(self.problem, unseen).fitness)
         for report in filter(None, reports):
             metrics |= report.metrics
             for details in report.events:
@@ -92,7 +98,7 @@ class SearchExperiment(Experiment):
             best = fitness.argmax()
         metrics: dict[str, float] = {"invalid": len(fitness) - len(valid)}
         if len(valid):
-            metrics["best"], metrics["mean"] = fitness.item(best), float(np.add.reduce(valid)) / len(valid)
+            metrics["best"], metrics["mean"] = fitness.item(best), _mean(valid)
             for name in self.problem.counts:
                 metrics[name] = scores.counts[name][best]
         return fitness, metrics

@@ -35,7 +35,7 @@ class Problem(BaseProblem):
     """The metrics that `fold` reports."""
     held_out_trials: ClassVar[int] = 1
     """Over how many trials `held_out` is averaged. More than one makes sense when fitness is noisy."""
-    releases_gil: ClassVar[bool] = False
+    releases_gil: bool = False
     """Whether threads can share a batch with profit."""
 
     @abstractmethod
@@ -71,7 +71,9 @@ class Problem(BaseProblem):
 
     @cached_property
     def space(self) -> Space:
-        low, high = (np.array(side, np.float64, ndmin=1) for side in np.broadcast_arrays(*self.bounds()))
+        low, high = (np.array(side, np.float64, ndmin=1) for side in self.bounds())
+        if low.shape != high.shape:
+            low, high = map(np.array, np.broadcast_arrays(low, high))
         return Space(low, high, self.bounded, self.fitness_range)
 
     def score(self, batch: Batch) -> Scores:

@@ -63,6 +63,8 @@ def _explain(model: type[BaseModel], detail: ErrorDetails, prefix: str) -> Itera
 
 
 def _fix_for_key(key: str, model: type[BaseModel], block: type[BaseModel]) -> str:
+    if hint := getattr(block, "mistaken_keys", {}).get(key):
+        return str(hint)
     fix = suggest(key, block.model_fields)
     if fix.endswith("?"):
         return fix

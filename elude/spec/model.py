@@ -4,7 +4,7 @@ import secrets
 import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_args
 
 from pydantic import AfterValidator, Field, StringConstraints, field_validator
 
@@ -14,6 +14,7 @@ from elude.errors import Fault, SpecError, suggest
 from elude.settings import MAX_ITERATIONS, Settings
 from elude.spec.faults import validate
 
+ROLES = ("problem", "learner")
 MAX_SEED = 2**53 - 1
 """The largest whole number that every JSON reader keeps exact."""
 
@@ -41,6 +42,9 @@ class Labels(Settings):
     """Words to filter by."""
     notes: Notes = ""
     """Free text."""
+
+    def labels_alone(self) -> "Labels":
+        return Labels.model_construct(name=self.name, tags=self.tags, notes=self.notes)
 
     @field_validator("name", "notes", mode="before")
     @classmethod
@@ -90,7 +94,7 @@ class Spec:
         """Validates plain data, raising `SpecError` with every fault that it finds."""
         outline = validate(Outline, data)
         problem_kind = kinds.problems.get(_kind_in(outline.problem, "problem", None))
-        learner_kind = kinds.learners.get(_kind_in(outline.learner, "learner", problem_kind.default_learner))
+        learner_kind = _learner_kind(outline.learner, problem_kind.default_learner)
         if learner_kind.family != problem_kind.family:
             suited = [name for name, kind in kinds.learners.usable().items() if kind.family == problem_kind.family]
             message = f"'{learner_kind.kind}' cannot learn '{problem_kind.kind}'; use one of: {', '.join(suited)}"
@@ -111,12 +115,11 @@ class Spec:
         if not 1 <= problem.iterations <= MAX_ITERATIONS:
             raise SpecError.at("problem", f"a run has 1 to {MAX_ITERATIONS:,} iterations, not {problem.iterations:,}")
         learner_kind.check(settings["learner"], problem)
-        labels = Labels.model_construct(name=outline.name, tags=outline.tags, notes=outline.notes)
-        return cls(labels, seed, outline.fan_out, problem, learner_kind, settings["learner"])
+        return cls(outline.labels_alone(), seed, outline.fan_out, problem, learner_kind, settings["learner"])
 
     @property
     def name(self) -> str:
-        return self.labels.name or f"{self.learner.kind} on {self.problem.kind}"
+        return self.labels.name or f"{self.learner.name_with(self.learner_settings)} on {self.problem.kind}"
 
     def to_dict(self) -> Json:
         """Plain data with every default written out, which `parse` reads back as the same run."""
@@ -132,9 +135,21 @@ class Spec:
         return Spec.parse(self.to_dict() | {"problem": problem})
 
 
+def _learner_kind(block: Mapping[Any, Any], usual: str) -> type[BaseLearner]:
+    name = _kind_in(block, "learner", usual)
+    try:
+        return kinds.learners.get(name)
+    except kinds.MissingKind:
+        for key, field in kinds.learners.get(usual).Settings.model_fields.items():
+            if name in get_args(field.annotation):
+                fix = f"write {{kind: {usual}, {key}: {name}}}"
+                raise kinds.MissingKind.at("learner.kind", f"'{name}' is a {key} of '{usual}'; {fix}") from None
+        raise
+
+
 def _kind_in(block: Mapping[Any, Any], role: str, default: str | None) -> str:
     name = block.get("kind", default)
     if not isinstance(name, str):
-        known = (kinds.problems if role == "problem" else kinds.learners).names()
+        known = kinds.registries[role].names()
         raise SpecError.at(f"{role}.kind", f"name the kind of {role}; {suggest('', known)}")
     return name.strip().lower()

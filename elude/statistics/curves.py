@@ -11,14 +11,18 @@ from elude.contracts import Floats, Json
 from elude.errors import InputError, suggest
 from elude.spec.model import Spec
 from elude.statistics.estimates import t_factor
+from elude.statistics.labels import best_first
 from elude.statistics.thinning import thin
 
 MOST_CURVES = 12
+POINTS_PER_CURVE = 1000
+"""In a figure that cannot ask for more."""
 
 Source = tuple[int, str, Callable[[str], Iterable[Floats]]]
 """A cell's number, its label, and a reader of one column from each of its runs that has it."""
 
 
+@np.errstate(over="ignore", invalid="ignore")  # what overflows is listed as unknown
 def curve(series: Iterable[Floats], max_points: int | None = None) -> Json:
     """At each iteration that any run has a value for: their mean, its 95% interval, and how many runs that is."""
     totals = np.zeros((3, 0))
@@ -73,7 +77,7 @@ def curves(
 
 def leading_cells(table: Sequence[Json]) -> list[int]:
     """As many of the best-ranked cells as one chart can show, in the table's order."""
-    return sorted(row["cell"] for row in sorted(table, key=lambda row: row["rank"] or len(table) + 1)[:MOST_CURVES])
+    return sorted(row["cell"] for row in best_first(table)[:MOST_CURVES])
 
 
 def _label(chart: Chart, series: Series) -> str:

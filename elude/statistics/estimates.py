@@ -3,8 +3,10 @@
 import math
 from collections.abc import Sequence
 from functools import cache
+from typing import TYPE_CHECKING
 
-from elude.contracts import Json
+if TYPE_CHECKING:  # the command line prints estimates, and needs no NumPy for that
+    from elude.contracts import Json
 
 CONFIDENCE = 0.95
 
@@ -19,28 +21,29 @@ def t_factor(count: int) -> float:
     return float(stdtrit(count - 1, (1 + CONFIDENCE) / 2))
 
 
-def estimate(values: Sequence[float]) -> Json:
+def estimate(values: Sequence[float]) -> "Json":
     """An infinite value is a time that never came. It stays in the sample, and what it makes infinite is None."""
     ordered, count = sorted(values), len(values)
-    mean = _mean(ordered)
+    mean = mean_of(ordered)
     spread = math.hypot(*(value - mean for value in ordered))
     margin = t_factor(count) * spread / math.sqrt(count * (count - 1)) if count > 1 else math.nan
     numbers = {
         "mean": mean,
         "low": mean - margin,
         "high": mean + margin,
-        "median": _mean(ordered[(count - 1) // 2 : count // 2 + 1]),
-        "iqm": _mean(ordered[count // 4 : count - count // 4]),
+        "median": mean_of(ordered[(count - 1) // 2 : count // 2 + 1]),
+        "iqm": mean_of(ordered[count // 4 : count - count // 4]),
     }
     known = {name: number if math.isfinite(number) else None for name, number in numbers.items()}
     return {"n": count, "never": ordered.count(math.inf)} | known
 
 
-def _mean(values: Sequence[float]) -> float:
-    return sum(values) / len(values) if values else math.nan
+def mean_of(values: Sequence[float]) -> float:
+    mean = sum(values) / len(values) if values else math.nan
+    return sum(value / len(values) for value in values) if math.isinf(mean) else mean  # a sum may overflow alone
 
 
-def in_words(found: Json | None) -> str:
+def in_words(found: "Json | None") -> str:
     """An estimate for people: the mean and its margin, or how many runs never got there."""
     if found and found["never"]:
         median = "" if found["median"] is None else f"median {figure(found['median'])}; "

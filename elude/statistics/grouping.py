@@ -1,17 +1,15 @@
 """Any set of runs as groups that differ only by seed."""
 
 import json
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from elude.contracts import Json
 from elude.errors import SpecError
-from elude.spec.model import Spec
-from elude.statistics.labels import Scalar, distinct_scalars, label_of, short_names, sort_key
+from elude.spec.model import ROLES, Spec
+from elude.statistics.labels import Scalar, differences, distinct_scalars, label_of, short_names, sort_key
 from elude.statistics.measures import Measures
 from elude.statistics.table import Group, Member
-
-ROLES = ("problem", "learner")
 
 
 def group_runs(runs: Iterable[Mapping[str, Any]]) -> list[Group]:
@@ -35,33 +33,11 @@ def group_runs(runs: Iterable[Mapping[str, Any]]) -> list[Group]:
 def differing_settings(specs: Sequence[Json]) -> list[dict[str, Scalar]]:
     """For each stored spec, by dotted path, its settings that another spec has with another value."""
     found: list[dict[str, Scalar]] = [{} for _ in specs]
-    for role in ROLES:
-        for path, values in _differences(role, {index: spec[role] for index, spec in enumerate(specs)}):
+    for role in ROLES if specs else ():
+        for path, values in differences(role, {index: spec[role] for index, spec in enumerate(specs)}):
             for index, shown in zip(values, distinct_scalars(list(values.values())), strict=True):
                 found[index][path] = shown
     return found
-
-
-def _differences(path: str, values: Mapping[int, Any]) -> Iterator[tuple[str, Mapping[int, Any]]]:
-    first: Any = next(iter(values.values()), None)
-    others = list(values.values())[1:]
-    if all(other == first for other in others):
-        return
-    if all(isinstance(value, dict) for value in values.values()):
-        # Blocks of two kinds have different keys; `kind` says so, and listing the rest would bury it.
-        same_kind = all(other.get("kind") == first.get("kind") for other in others)
-        for key in dict.fromkeys(key for value in values.values() for key in value):
-            inner = {index: value.get(key) for index, value in values.items() if same_kind or key in value}
-            yield from _differences(f"{path}.{key}", inner)
-    elif all(map(_is_list_of_blocks, values.values())) and all(len(other) == len(first) for other in others):
-        for place in range(len(first)):
-            yield from _differences(f"{path}.{place}", {index: value[place] for index, value in values.items()})
-    else:
-        yield path, values
-
-
-def _is_list_of_blocks(value: Any) -> bool:
-    return isinstance(value, list) and all(isinstance(item, dict) for item in value)
 
 
 def _members(runs: Sequence[Mapping[str, Any]]) -> list[Member]:

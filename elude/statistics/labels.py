@@ -1,7 +1,10 @@
-"""Short names for settings and their values."""
+"""Short names for settings and their values, and the order in which cells are listed."""
 
+import math
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import islice
+from textwrap import shorten
 from typing import Any
 
 Scalar = float | int | bool | str | None
@@ -16,6 +19,10 @@ def sort_key(value: Scalar) -> tuple[int, float, str]:
     return (2, 0, "") if value is None else (1, 0, value.casefold())
 
 
+def best_first(table: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
+    return sorted(table, key=lambda row: row["rank"] or math.inf)
+
+
 def as_text(value: Any) -> str:
     if isinstance(value, dict):
         rest = ", ".join(f"{key}={as_text(item)}" for key, item in value.items() if key != "kind")
@@ -28,19 +35,77 @@ def as_text(value: Any) -> str:
 
 
 def as_scalar(value: Any, number: int) -> Scalar:
-    """`value` fit for a table's cell. One too long for that goes by its `number` among the setting's values."""
+    """`value` fit for a table's cell. One too long for that is cut, and gets its `number` in the setting's values."""
     if value is None or isinstance(value, int | float):
         return value
-    text = as_text(value)
-    return text if len(text) <= LONGEST_VALUE and "\n" not in text else f"#{number}"
+    return text if _fits(text := as_text(value)) else f"{_gist(value)} #{number}"
 
 
 def distinct_scalars(values: Sequence[Any]) -> list[Scalar]:
-    """`as_scalar` of each. Should different values then read the same, all go by their numbers."""
+    """Each value fit for a table's cell, such that only equal values read the same."""
     numbers: dict[str, int] = {}
     places = [numbers.setdefault(repr(value), len(numbers) + 1) for value in values]
-    shown = list(map(as_scalar, values, places))
-    return shown if len(set(map(as_text, shown))) == len(numbers) else [f"#{place}" for place in places]
+    distinct = dict(zip(places, values, strict=True))
+    shown = {place: as_scalar(value, place) for place, value in distinct.items()}
+    long = {place: value for place, value in distinct.items() if not _fits(as_text(value))}
+    if len(long) > 1 and all(map(_fits, (apart := _set_apart(long)).values())):
+        shown |= apart
+    if len(set(map(as_text, shown.values()))) < len(shown):
+        shown = {place: f"{_gist(value)} #{place}" for place, value in distinct.items()}
+    return [shown[place] for place in places]
+
+
+def differences(path: str, values: Mapping[int, Any]) -> Iterator[tuple[str, Mapping[int, Any]]]:
+    """The innermost dotted paths at which these values differ, with what each has there."""
+    first, *others = values.values()
+    if all(other == first for other in others):
+        return
+    if all(isinstance(value, dict) for value in values.values()):
+        # Blocks of two kinds have different keys; `kind` says so, and listing the rest would bury it.
+        same_kind = all(other.get("kind") == first.get("kind") for other in others)
+        for key in dict.fromkeys(key for value in values.values() for key in value):
+            inner = {index: value.get(key) for index, value in values.items() if same_kind or key in value}
+            yield from differences(f"{path}.{key}", inner)
+    elif all(map(_is_list_of_blocks, values.values())) and all(len(other) == len(first) for other in others):
+        for place in range(len(first)):
+            yield from differences(f"{path}.{place}", {index: value[place] for index, value in values.items()})
+    else:
+        yield path, values
+
+
+def _is_list_of_blocks(value: Any) -> bool:
+    return isinstance(value, list) and all(isinstance(item, dict) for item in value)
+
+
+def _fits(text: str) -> bool:
+    return len(text) <= LONGEST_VALUE and "\n" not in text
+
+
+def _set_apart(values: Mapping[int, Any]) -> dict[int, str]:
+    """Each value by its kind and the settings within it that another has otherwise."""
+    own = {place: {"kind": value.get("kind", "")} if isinstance(value, dict) else {} for place, value in values.items()}
+    for path, found in islice(differences("", values), LONGEST_VALUE):
+        for place, value in found.items():
+            if value is not None:
+                own[place][path[1:]] = value
+    return {place: as_text(block) for place, block in own.items()}
+
+
+def _gist(value: Any) -> str:
+    return shorten(_outline(value)[: 2 * LONGEST_VALUE], LONGEST_VALUE - 6, placeholder="…")
+
+
+def _outline(value: Any) -> str:
+    """Values without their keys, and the size of a map or an array in place of its content."""
+    if isinstance(value, dict):
+        return " ".join(map(_outline, value.values()))
+    if isinstance(value, str) and "\n" in value:
+        return f"{len(value.splitlines())} lines"
+    if not isinstance(value, list) or not value or (not _is_list_of_blocks(value) and _fits(as_text(value))):
+        return as_text(value)[: LONGEST_VALUE - 6]
+    if isinstance(value[0], list):
+        return f"{len(value)} x {len(value[0])} values"
+    return f"{len(value)} values" if isinstance(value[0], int | float) else ", ".join(map(_outline, value))
 
 
 def short_names(paths: Iterable[str]) -> dict[str, str]:

@@ -6,7 +6,7 @@ from itertools import combinations
 
 from elude.charts import Measure
 from elude.contracts import Json
-from elude.statistics.estimates import in_words
+from elude.statistics.estimates import in_words, mean_of
 from elude.statistics.ranks import Difference, can_tell, differences, seeds_needed
 
 MOST_CELLS_FOR_ALL_PAIRS = 20
@@ -54,7 +54,7 @@ def rank(rows: Sequence[Json], samples: Mapping[int, Sequence[float]], measure: 
 def _standing(costs: Sequence[float]) -> tuple[float, float]:
     """Runs that never got there come first in the reckoning, and then the mean of the others."""
     known = [cost for cost in costs if cost != math.inf]
-    return 1 - len(known) / len(costs), sum(known) / max(len(known), 1)
+    return 1 - len(known) / len(costs), mean_of(known or [0])
 
 
 def _comparison(first: Json, second: Json, test: Difference, measure: Measure, enough_runs: bool) -> Json:

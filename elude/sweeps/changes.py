@@ -2,23 +2,32 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from elude.contracts import Json
 from elude.errors import SpecError
-from elude.spec.model import Spec
+from elude.spec.model import ROLES, Spec
 from elude.spec.yaml_text import MAX_DEPTH
 
 EVERY_ITEM = "*"
-ROLES = ("problem", "learner")
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Change:
     path: str
     value: Any
     source: str
     """The field of the sweep block that asks for it, for messages."""
+
+    @cached_property
+    def steps(self) -> list[str]:
+        steps = self.path.split(".")
+        if steps[0] == "seed":
+            raise SpecError.at(self.source, "every cell runs on the same seeds; list them under sweep.seeds alone")
+        if not all(steps) or len(steps) > MAX_DEPTH:
+            raise SpecError.at(self.source, "name a setting by its dotted path, as in learner.restart_every")
+        return steps
 
     def touches(self, field: str) -> bool:
         """Whether `field` lies on this change's path or within its value."""
@@ -32,12 +41,8 @@ class _DefaultListNeededError(Exception):
 
 def changed(data: Json, changes: Sequence[Change]) -> Json:
     """Outer changes come first, so that an axis within a block also applies to a block that another axis sets."""
-    for change in sorted(changes, key=lambda change: change.path.count(".")):
-        steps = change.path.split(".")
-        if steps[0] == "seed":
-            raise SpecError.at(change.source, "every cell runs on the same seeds; list them under sweep.seeds alone")
-        if not all(steps) or len(steps) > MAX_DEPTH:
-            raise SpecError.at(change.source, "name a setting by its dotted path, as in learner.restart_every")
+    for change in sorted(changes, key=lambda change: len(change.steps)):
+        steps = change.steps
         if steps[0] in ROLES and isinstance(data.get(steps[0]), str):
             data = data | {steps[0]: {"kind": data[steps[0]]}}  # as in "learner: pso"
         try:

@@ -3,7 +3,7 @@
 import json
 import secrets
 from collections.abc import Iterable, Iterator, Mapping, MappingView, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any, cast
 
@@ -11,7 +11,7 @@ from elude.contracts import Json
 from elude.errors import Fault, SpecError
 from elude.spec.faults import validate
 from elude.spec.model import Labels, Outline, Seed, Spec
-from elude.statistics.labels import sort_key
+from elude.statistics.labels import Scalar, sort_key
 from elude.sweeps.cells import Cell, CellReader, as_json, stored_members
 from elude.sweeps.changes import Change, changed
 from elude.sweeps.expansion import Point, expand
@@ -37,11 +37,10 @@ class Sweep:
         data = json.loads(json.dumps(dict(given), default=plain))
         own = {key: value for key, value in data.items() if key in SweepOutline.model_fields}
         outline = validate(SweepOutline, own | {"sweep": {} if data.get("sweep") is None else data["sweep"]})
-        labels = Labels.model_construct(name=outline.name, tags=outline.tags, notes=outline.notes)
         seeds = outline.sweep.listed(secrets.randbelow(2**31) if outline.seed is None else outline.seed)
         seed = seeds[0] if outline.seed is None else outline.seed
         base = {key: value for key, value in data.items() if key != "sweep"} | {"seed": seed}
-        as_json(data)
+        as_json(data)  # refuses what cannot be stored
 
         reader, cells = CellReader(seeds), {}
         for point in expand(outline.sweep, seed):
@@ -52,7 +51,7 @@ class Sweep:
                 except SpecError as error:
                     raise SpecError(*(_located(fault, point) for fault in error.faults)) from None
         block = outline.sweep.model_dump(mode="json", exclude_defaults=True)
-        return cls(labels, seeds, list(cells.values()), base | {"sweep": block})
+        return cls(outline.labels_alone(), seeds, list(cells.values()), base | {"sweep": block})
 
     @property
     def name(self) -> str:
@@ -68,6 +67,11 @@ class Sweep:
 
     def member(self, cell: int, seed: int) -> Spec:
         return Spec.parse(self.cells[cell].stored(seed))
+
+    def labelled(self, cells: Iterable[tuple[str, Mapping[str, Scalar]]]) -> "Sweep":
+        """With the label and settings that each cell had when the sweep was stored, whichever version made them."""
+        pairs = zip(self.cells, cells, strict=True)
+        return replace(self, cells=[replace(cell, label=label, settings=shown) for cell, (label, shown) in pairs])
 
     def stored_members(self) -> Iterator[tuple[int, Json, int]]:
         return stored_members(self.cells, self.seeds)

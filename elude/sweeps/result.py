@@ -15,16 +15,17 @@ import numpy as np
 
 from elude.contracts import Floats, Json
 from elude.errors import InputError, suggest
-from elude.files.saved import load_result
+from elude.files.exporting import choose_format, exported_sweep
+from elude.files.packing import write_file
+from elude.files.saved import load_run
 from elude.files.tabular import data_extra
+from elude.metrics import as_columns as metric_columns
 from elude.runs.result import Result
-from elude.statistics.curves import curves, leading_cells
+from elude.statistics.curves import POINTS_PER_CURVE, curves, leading_cells
 from elude.statistics.table import Group, analyse, as_columns
+from elude.sweeps.members import Outcome, file_of
 from elude.sweeps.plan import Sweep
-from elude.sweeps.pool import Outcome
 from elude.sweeps.status import status_of
-
-POINTS_PER_CURVE = 1000
 
 Cells = Iterable[int | str] | int | str | None
 """Cells, or one cell, by number or label."""
@@ -47,7 +48,7 @@ class Runs(Sequence[Result]):
     def __getitem__(self, index: int | slice) -> "Result | Runs":
         if isinstance(index, slice):
             return Runs(self.owner, self.outcomes[index])
-        return load_result(self.outcomes[index].file_in(self.owner.folder))
+        return self.owner.result_of(self.outcomes[index])
 
     def __repr__(self) -> str:
         return f"<{len(self):,} runs>"
@@ -80,6 +81,13 @@ class SweepResult:
         """The finished runs of the cell with this number or label, in the order of the seeds."""
         members = self.members[self._number(cell) :: len(self.spec.cells)]
         return Runs(self, [member for member in members if member.status == "finished"])
+
+    def result_of(self, member: Outcome) -> Result:
+        """Of a member that did not finish, nothing is kept but its spec, status and error."""
+        if member.status == "finished":
+            return load_run(file_of(member.id, self.folder))
+        spec = self.spec.member(member.cell, member.seed)
+        return Result(spec, metric_columns(["best"], []), [], status=member.status, error=member.error)
 
     @cached_property
     def groups(self) -> list[Group]:
@@ -141,6 +149,10 @@ class SweepResult:
     def to_pandas(self) -> Any:
         """The table as a data frame, indexed by cell, with a column for each axis and statistic."""
         return data_extra("pandas").DataFrame(as_columns(self.table)).set_index("cell")
+
+    def export(self, path: str | os.PathLike[str]) -> Path:
+        """Writes a report (.html), a bundle (.zip) or the table (.csv, .parquet)."""
+        return write_file(exported_sweep(self, choose_format(path)), path)
 
     def _number(self, cell: int | str) -> int:
         labels = [each.label for each in self.spec.cells]

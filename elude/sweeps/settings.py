@@ -9,7 +9,7 @@ from pydantic import Field, field_validator, model_validator
 
 from elude.errors import SpecError
 from elude.settings import Settings
-from elude.spec.model import MAX_SEED, Seed
+from elude.spec.model import MAX_SEED, ROLES, Seed
 
 MAX_RUNS = 20_000
 MAX_AXES = 32
@@ -142,10 +142,9 @@ class SweepSettings(Seeds):
         for path, values in self.grid.items():
             if not values:
                 raise SpecError.at(f"grid.{path}", "list at least one value")
-            if (
-                value := _repeated([value if isinstance(value, int | float) else repr(value) for value in values])
-            ) is not None:
-                raise SpecError.at(f"grid.{path}", f"{str(value)[:100]} is listed twice; keep one")
+            repeated = _repeated([value if isinstance(value, int | float) else repr(value) for value in values])
+            if repeated is not None:
+                raise SpecError.at(f"grid.{path}", f"{str(repeated)[:100]} is listed twice; keep one")
             if self.random and path in self.random.axes:
                 raise SpecError.at(f"random.axes.{path}", "this setting is an axis of the grid too; keep one")
         return self
@@ -168,7 +167,7 @@ def _repeated(items: list[Any]) -> Any:
 
 
 def _is_path(key: Any) -> bool:
-    return str(key).partition(".")[0] in {"problem", "learner"}
+    return str(key).partition(".")[0] in ROLES
 
 
 def _as_list(values: Any) -> list[Any]:

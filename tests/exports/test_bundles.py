@@ -1,3 +1,4 @@
+import html
 import io
 import json
 import secrets
@@ -188,6 +189,16 @@ def test_a_local_result_can_be_imported_once(server, tmp_path):
     result = elude.run(small_world(20, seed=77), out=tmp_path)
     first, second = server.cli("import", tmp_path, tmp_path).stdout.split()
     assert (first, server.get(f"/api/runs/{first}")["digest"]) == (second, result.digest)
+
+
+def test_a_local_sweep_becomes_a_sweep_on_a_server(server, client, tmp_path):
+    local = elude.run(small_world(10) | {"sweep": {"grid": {"learner.inertia": [0.3, 1]}, "seeds": 2}}, out=tmp_path)
+    assert run_cli("export", tmp_path, "--out", tmp_path / "sweep.zip").returncode == 0
+    first, again = (client.import_bundle(file) for file in (tmp_path / "sweep.zip", local.export(tmp_path / "2.zip")))
+    assert (first["added"], again["added"]) == (4, 0)
+    assert server.get(f"/api/sweeps/{first['sweep']}")["table"] == local.table
+    assert run_cli("export", tmp_path / "sweep.zip", "--out", tmp_path / "sweep.html").returncode == 0
+    assert html.escape(local.verdict) in (tmp_path / "sweep.html").read_text()
 
 
 def test_verify_agrees_with_true_results(server, sweep_id, unfinished, tmp_path):

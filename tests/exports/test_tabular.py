@@ -73,6 +73,11 @@ def test_a_missing_extra_is_named(monkeypatch, local, tmp_path):
     assert [local.export(tmp_path / "metrics.csv")] == list(tmp_path.iterdir())
 
 
+def test_a_private_file_stays_private_when_it_is_replaced(tmp_path):
+    (tmp_path / "file").touch(0o600)
+    assert write_file([b"newer"], tmp_path / "file").stat().st_mode & 0o777 == 0o600
+
+
 def test_a_failed_write_spares_the_older_file(tmp_path):
     file = write_file([b"older"], tmp_path / "file")
     with pytest.raises(ZeroDivisionError):

@@ -11,6 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from elude import Spec, SpecError
+from elude.runs.running import prepare
 from elude.spec import yaml_text
 from elude.spec.reading import MAX_BYTES, read_bytes, read_file
 
@@ -117,6 +118,7 @@ def test_a_name_stays_as_it_was_typed(name):
         (CLEAN + "  particles: 4", ["learner.sub_swarms", "lower sub_swarms to 4"]),
         (CLEAN + "  archive: {strategies: [[1.0, 2.0]]}", ["learner.archive.strategies.0", "77"]),
         (CLEAN.replace("seed: 1", "seed: -1"), ["line 2", "seed"]),
+        ("problem: maze\nlearner: TD", ["line 2", "write {kind: classifier, case: td}"]),
         ("problem: {kind: maze, map_file: maze.txt}", ["problem.map_file"]),
     ],
 )
@@ -218,6 +220,12 @@ def test_any_value_in_any_field_gives_a_spec_or_a_spec_error(kind, data, value):
     with suppress(SpecError):
         stored = parse(json.dumps(spec))
         assert parse(json.dumps(stored, allow_nan=False)) == stored
+
+
+def test_a_path_may_start_at_home(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    (tmp_path / "spec.yaml").write_text(CLEAN)
+    assert prepare("~/spec.yaml").to_dict() == parse(CLEAN)
 
 
 def test_one_slip_gets_one_line():

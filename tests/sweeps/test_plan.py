@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from elude.errors import SpecError
 from elude.runs.running import prepare
 from elude.spec.model import Spec
+from elude.statistics.labels import LONGEST_VALUE, as_text, distinct_scalars
 from elude.sweeps.plan import Sweep
 from elude.sweeps.settings import MAX_RUNS, Distribution
 from tests.specs import small_world
@@ -79,6 +80,64 @@ def test_variants_cross_with_the_grid():
         (5, 0.5),
         (5, 1),
     ]
+
+
+def phases(*tasks):
+    return [{"tasks": [task], "iterations": 500} for task in tasks]
+
+
+@pytest.mark.parametrize(
+    ("base", "path", "values", "shown"),
+    [
+        (
+            "world",
+            "problem.phases",
+            [phases("grazing", "hunting"), phases("grazing", "survival")],
+            ["(1.tasks=hunting)", "(1.tasks=survival)"],
+        ),
+        (
+            "world",
+            "problem.phases",
+            [phases("grazing", "hunting"), phases("hunting", "grazing", "hunting")],
+            ["grazing 500, hunting 500 #1", "hunting 500, grazing 500, hunting 500 #2"],
+        ),
+        (
+            "world",
+            "learner",
+            [
+                "pso",
+                *(
+                    {"kind": "elude", "restart_every": 7, "archive": {"slots": n, "recall_every": 9, "threshold": 0.5}}
+                    for n in (10, 20)
+                ),
+            ],
+            ["pso", "elude (archive.slots=10)", "elude (archive.slots=20)"],
+        ),
+        (
+            "world",
+            "learner.archive.strategies",
+            [[], [[0.5] * 77], [[0.25] * 77]],
+            ["none", "1 x 77 values #2", "1 x 77 values #3"],
+        ),
+        ("maze", "problem.map", ["..\n.F\n", "...\n...\n..F\n"], ["2 lines #1", "3 lines #2"]),
+    ],
+)
+def test_long_values_are_labelled_by_what_sets_them_apart(base, path, values, shown):
+    assert [cell.settings[path] for cell in plan({"problem": base}, grid={path: values}).cells] == shown
+
+
+BLOCKS = st.recursive(
+    st.none() | st.sampled_from([1, 1.0, "1", "", "none", "a" * 70, "a" * 71, "a\nb"]),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.sampled_from(["kind", "x"]), inner),
+    max_leaves=4,
+)
+
+
+@given(st.lists(BLOCKS, max_size=4))
+def test_only_equal_values_read_the_same(values):
+    shown = list(map(as_text, distinct_scalars(values)))
+    assert len(set(shown)) == len(set(map(repr, values))) == len(set(zip(shown, map(repr, values), strict=True)))
+    assert all(len(text) <= LONGEST_VALUE and "\n" not in text for text in shown)
 
 
 def test_toml_dotted_keys_and_a_seed_axis_mean_what_they_seem_to():

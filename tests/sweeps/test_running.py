@@ -1,21 +1,28 @@
 import csv
 import gc
 import json
+import re
 import signal
 import subprocess
+import sys
+import warnings
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 import elude
-from elude import kinds
-from elude.errors import InputError, SpecError
-from elude.files.saved import load_result, save_result
+from elude.bundles.reading import Bundle
+from elude.bundles.sweeps import sweep_result
+from elude.errors import EludeError, InputError, SpecError
+from elude.files.output import load_result
+from elude.files.saved import save_result
 from elude.learners.pso import Pso
 from elude.runs.running import FailedMembersWarning, prepare
+from elude.sweeps import job
 from tests.serving import ELUDE, environment, run_cli, wait_for
 from tests.specs import endless_world, small_world
+from tests.toys import Target, register
 
 SPEC = small_world() | {"sweep": {"grid": {"learner": ["pso", {"inertia": 0.5}]}, "seeds": 3}}
 
@@ -63,7 +70,8 @@ def test_files_last_as_long_as_any_part_of_the_result():
     assert not folder.exists()
 
 
-def test_a_failing_member_leaves_the_others_to_finish(monkeypatch):
+@pytest.mark.parametrize("threads", [1, 2])
+def test_a_failing_member_leaves_the_others_to_finish(monkeypatch, tmp_path, threads):
     class Fragile(Pso):
         kind = "fragile"
 
@@ -71,12 +79,86 @@ def test_a_failing_member_leaves_the_others_to_finish(monkeypatch):
             assert self.settings.inertia < 1, "too fast"
             return super().ask()
 
-    monkeypatch.setitem(kinds.learners._added, "fragile", Fragile)
+    register(monkeypatch, Fragile)
     spec = small_world(learner={"kind": "fragile"}) | {"sweep": {"grid": {"learner.inertia": [1, 0.5]}, "seeds": 2}}
     with pytest.warns(FailedMembersWarning, match="2 of 4 runs failed.*too fast"):
-        result = elude.run(spec, threads=2)
+        result = elude.run(spec, threads=threads, out=tmp_path)
     assert (result.status, len(result.runs)) == ("failed", 2)
     assert [(row["n"], row["failed"]) for row in result.table] == [(0, 2), (2, 0)]
+    assert load_result(tmp_path).to_dict() == result.to_dict()
+    with result.export(tmp_path / "sweep.zip").open("rb") as file:
+        bundled = sweep_result(Bundle(file))
+    assert (bundled.table, bundled.members[0].error) == (result.table, result.members[0].error)
+
+
+CRASHING = """
+import ctypes, os, sys
+from elude.learners.pso import Pso
+
+class Crashing(Pso):
+    kind = "crashing"
+
+    def ask(self):
+        if self.settings.social == 2:
+            ctypes.string_at(0)
+        {3: lambda: os._exit(0), 4: lambda: os.kill(os.getpid(), 9), 5: sys.exit}.get(self.settings.social, int)()
+        return super().ask()
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="members run in processes only on Linux")
+@pytest.mark.parametrize("threads", [1, 2])
+def test_a_crash_fails_its_own_run_alone(tmp_path, threads):
+    (tmp_path / "crashing.py").write_text(CRASHING)
+    spec = small_world(learner={"kind": "crashing"}) | {"sweep": {"grid": {"learner.social": [2, 3, 1, 4, 5]}}}
+    (tmp_path / "s.json").write_text(json.dumps(spec))
+    done = run_cli("run", "s.json", "--plugin", "crashing.py", "--json", "--threads", threads, cwd=tmp_path)
+    fault, left, sound, killed, exited = json.loads(done.stdout)["members"]
+    assert (done.returncode, sound["digest"]) == (1, elude.run(small_world(learner={"kind": "pso"})).digest)
+    assert re.search(r"crashed: Segmentation fault.*crashing.py, line 10", fault["error"])
+    for member, words in ((left, "exited with status 0"), (killed, "was killed"), (exited, "SystemExit")):
+        assert words in member["error"]
+
+
+@pytest.mark.parametrize("threads", [1, 2])
+def test_a_full_disk_ends_a_sweep_and_is_not_called_bad_input(monkeypatch, threads):
+    monkeypatch.setattr(job, "file_of", lambda *_: Path("/dev/full"))
+    with pytest.raises(EludeError, match="No space left") as caught:
+        elude.run(SPEC, threads=threads)
+    assert not isinstance(caught.value, InputError)
+
+
+def test_fitness_near_the_largest_float_gives_a_table_and_no_warning(monkeypatch):
+    class Vast(Target):
+        kind, fitness_range = "vast", None
+
+        def evaluate(self, batch):
+            return np.full(len(batch), 1.5e308)
+
+    register(monkeypatch, Vast)
+    phases = [{"target": 0, "iterations": 200}]
+    with warnings.catch_warnings(action="error"):
+        spec = {"problem": {"kind": "vast", "phases": phases}, "learner": "pso", "sweep": {"seeds": 2}}
+        result = elude.run(spec, threads=1)
+        assert result.table[0]["measures"]["final"]["mean"] == result.curves()["curves"][0]["mean"][0] == 1.5e308
+
+
+def test_a_saved_sweep_is_loaded_whole_and_only_with_its_own_runs(swept, tmp_path):
+    elude.run(SPEC | {"seed": 50}, out=tmp_path)
+    elude.run(SPEC, out=tmp_path)
+    loaded = elude.load_result(tmp_path)
+    assert (loaded.to_dict(), loaded.curves()) == (swept.to_dict(), swept.curves())
+    assert loaded.export(tmp_path / "again.csv").read_bytes() == (tmp_path / "table.csv").read_bytes()
+    assert run_cli("verify", tmp_path).stdout.count("digests match") == 6
+    with pytest.raises(SpecError, match="holds a sweep"):
+        prepare(archive_from([str(tmp_path)]))
+
+    save_result(swept.runs[1], tmp_path / "runs/cell-0-seed-1.npz")
+    with pytest.raises(InputError, match="written over"):
+        elude.load_result(tmp_path)
+    (tmp_path / "sweep.json").write_text(json.dumps(SPEC))
+    with pytest.raises(InputError, match="does not describe"):
+        elude.load_result(tmp_path)
 
 
 def test_the_command_prints_and_saves_a_sweep(swept, tmp_path):
@@ -86,8 +168,6 @@ def test_the_command_prints_and_saves_a_sweep(swept, tmp_path):
     saved = json.loads((tmp_path / "out/sweep.json").read_text())
     assert saved == json.loads(json.dumps(swept.to_dict()))
     assert load_result(tmp_path / f"out/runs/{saved['runs'][0]}.npz").digest == saved["members"][0]["digest"]
-    with pytest.raises(InputError, match="holds a sweep"):
-        load_result(tmp_path / "out")
     with (tmp_path / "out/table.csv").open() as file:
         assert [float(row["regret_mean"]) for row in csv.DictReader(file)] == list(swept.to_pandas()["regret_mean"])
 

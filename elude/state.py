@@ -9,7 +9,8 @@ import numpy as np
 State = dict[str, Any]
 """Dicts with string keys, lists, numbers (infinite ones too), strings, None and numeric arrays, nested freely."""
 
-_ARRAY = "$array"
+ARRAY = "$array"
+"""The key of a block that stands for an array."""
 
 
 def pack(state: State) -> bytes:
@@ -22,7 +23,7 @@ def pack(state: State) -> bytes:
             raise TypeError(f"a checkpoint holds numeric arrays and JSON values only, not {type(value).__name__}")
         name = str(len(arrays))
         arrays[name] = value
-        return {_ARRAY: name}
+        return {ARRAY: name}
 
     outline = json.dumps(state, default=set_aside).encode()
     packed = io.BytesIO()
@@ -33,6 +34,6 @@ def pack(state: State) -> bytes:
 def unpack(packed: bytes) -> State:
     with np.load(io.BytesIO(packed), allow_pickle=False) as arrays:
         state: State = json.loads(
-            arrays["outline"].tobytes(), object_hook=lambda node: arrays[node[_ARRAY]] if _ARRAY in node else node
+            arrays["outline"].tobytes(), object_hook=lambda node: arrays[node[ARRAY]] if ARRAY in node else node
         )
     return state

@@ -1,8 +1,5 @@
 """Reading a bundle, and checking that what it holds is whole."""
 
-import io
-import json
-import zipfile
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import IO, Any
@@ -10,7 +7,8 @@ from typing import IO, Any
 import numpy as np
 
 from elude.bundles import format as layout
-from elude.bundles.container import BadBundle, Container, check_json_size, damaged, open_zip, too_large
+from elude.bundles.checkpoints import check_counters, check_form, state_of
+from elude.bundles.container import BadBundle, Container, damaged, too_large
 from elude.bundles.format import Manifest, RunFacts, path_of
 from elude.contracts import Block, Json
 from elude.errors import EludeError, InputError, SpecError
@@ -21,7 +19,6 @@ from elude.runs.result import Result
 from elude.spec.faults import Model, validate
 from elude.spec.model import Spec
 from elude.spec.yaml_text import check_size
-from elude.state import State, unpack
 from elude.version import ENGINE_VERSION
 
 
@@ -76,7 +73,7 @@ class Bundle:
             as_columns(facts.columns, [block.rows]),
             block.events,
             block.strategies,
-            _state_of(contents.checkpoint, run_id) if contents.checkpoint else None,
+            state_of(contents.checkpoint, run_id) if contents.checkpoint else None,
             **facts.model_dump(include={"status", "id", "engine_version", "platform", "error"}),
         )
         if facts.digest and result.digest != facts.digest:
@@ -101,21 +98,12 @@ def check_usable(result: Result) -> None:
                     raise ValueError("it has other metrics")
                 # A plug-in's arrays may grow, and it runs in a process of its own.
                 if problems.is_ours(result.spec.problem.kind) and learners.is_ours(result.spec.learner.kind):
-                    _check_arrays(result.state, experiment.save(), "checkpoint")
+                    fresh = experiment.save()
+                    check_counters(result.state, fresh)
+                    check_form(result.state, fresh)
     except Exception as error:  # any kind's code may trip over data that it did not write
         cause = error if isinstance(error, EludeError) else repr(error)
         raise damaged(f"run {result.id} does not fit its own spec ({cause})") from None
-
-
-def _check_arrays(saved: Any, fresh: Any, path: str) -> None:
-    """Compiled kernels check no index, so an array must have the type and shape with which it starts, unless empty."""
-    if isinstance(fresh, dict):
-        for name, part in fresh.items():
-            _check_arrays(saved[name], part, f"{path}.{name}")
-    elif isinstance(fresh, np.ndarray) and fresh.size:
-        found = (saved.shape, saved.dtype) if isinstance(saved, np.ndarray) else None
-        if found != (fresh.shape, fresh.dtype):
-            raise InputError(f"{path} is not a {fresh.dtype} array of shape {fresh.shape}")
 
 
 def _valid(model: type[Model], data: Any, name: str) -> Model:
@@ -142,22 +130,3 @@ def _in_order(events: Iterator[Any], facts: RunFacts) -> Iterator[Json]:
         if shaped != [int, int, str] or event["id"] != number or not 1 <= event["iteration"] <= facts.iteration:
             raise damaged(f"event {number} of run {facts.id} does not fit the run")
         yield event
-
-
-def _state_of(checkpoint: bytes, run_id: str) -> State:
-    """A checkpoint is a zip file too, and must not grow when it is read."""
-    try:
-        entries = open_zip(io.BytesIO(checkpoint)).infolist()
-        packed = any(entry.compress_type != zipfile.ZIP_STORED for entry in entries)
-        if packed or sum(entry.file_size for entry in entries) > len(checkpoint):
-            raise ValueError("it is compressed")
-        with np.load(io.BytesIO(checkpoint), allow_pickle=False) as arrays:
-            outline = arrays["outline"].tobytes()
-        check_json_size(outline)
-        named: list[str] = []
-        json.loads(outline, object_hook=lambda node: named.append(node["$array"]) if "$array" in node else None)
-        if sorted(named) != sorted(map(str, range(len(entries) - 1))):
-            raise ValueError("it does not name each of its arrays once")
-        return dict(unpack(checkpoint))
-    except Exception as error:  # zipfile, NumPy and json each have their own ways to refuse
-        raise damaged(f"the checkpoint of run {run_id}: {error}") from None

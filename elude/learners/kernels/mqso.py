@@ -1,4 +1,4 @@
-"""The compiled step of `Mqso`, whose attributes have the same names. Random numbers are drawn outside."""
+"""The compiled step of `Mqso`, whose attributes have the same names. The caller draws the random numbers."""
 
 import math
 from pathlib import Path

@@ -18,11 +18,14 @@ PluginFiles = Annotated[
 
 def _listen(host: str, port: int) -> socket.socket:
     try:
-        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except OSError as error:
         if error.errno == errno.EADDRINUSE:
             raise EludeError(f"port {port} is already in use; stop what is using it, or pass --port") from None
         raise EludeError(f"cannot listen on {host} port {port}: {error.strerror}") from None
+    # Connections inherit it. asyncio sets it only on its own sockets, and without it each answer waits 40 ms.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
+    return listener
 
 
 @app.command(rich_help_panel="Running a service")

@@ -6,6 +6,7 @@ import os
 import tempfile
 import time
 import warnings
+from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -32,7 +33,7 @@ PathName = str | os.PathLike[str]
 
 LONGEST_PAUSE_SECONDS = 0.5
 PATIENCE_SECONDS = 60
-"""How long `wait` bears with a server that has gone away."""
+"""How long waiting and watching bear with a server that has gone away."""
 
 
 class Unfinished(EludeError):
@@ -63,7 +64,7 @@ class Client(Connection):
 
     def wait(self, item: str, timeout: float = math.inf) -> "Result | SweepResult":
         """The result, once there is one. Raises `Unfinished`, or `TimeoutError` while the work carries on."""
-        standing = self._ended(item, time.monotonic() + timeout)
+        (standing,) = deque(self.standings(item, timeout), maxlen=1)
         failed = standing.get("counts", {}).get("failed")
         if standing["status"] == "failed" and failed:
             from elude.runs.running import FailedMembersWarning
@@ -73,20 +74,22 @@ class Client(Connection):
             raise Unfinished(": ".join(filter(None, [f"{item} ended as {standing['status']}", standing.get("error")])))
         return self.result(item)
 
-    def _ended(self, item: str, deadline: float) -> Json:
+    def standings(self, item: str, timeout: float = math.inf) -> Iterator[Json]:
+        """A run, or a sweep's progress, again and again until it has ended. It bears with a server that restarts."""
         path = item_path(item) + "/progress" * is_sweep(item)
-        standing: Json = self.call("GET", path)
         began = heard = time.monotonic()
+        yield (standing := self.call("GET", path))
         while standing["status"] in {"queued", "running", "paused"}:
-            if (now := time.monotonic()) >= deadline:
+            if (waited := time.monotonic() - began) >= timeout:
                 raise TimeoutError(f"{item} is still {standing['status']}")
-            time.sleep(min(0.01 + (now - began) / 20, LONGEST_PAUSE_SECONDS, deadline - now))
+            time.sleep(min(0.01 + waited / 20, LONGEST_PAUSE_SECONDS, timeout - waited))
             try:
                 standing, heard = self.call("GET", path), time.monotonic()
             except Unreachable:
                 if time.monotonic() - heard > PATIENCE_SECONDS:
                     raise
-        return standing
+                standing = standing | {"waiting": "The server does not answer; trying again."}
+            yield standing
 
     def run(self, spec: "Source | Spec | Sweep") -> "Result | SweepResult":
         """`elude.run`, on the server."""

@@ -28,13 +28,11 @@ def _watch(client: "Client", item: dict[str, Any], as_json: bool) -> None:
 
 def _watch_run(client: "Client", run: dict[str, Any], as_json: bool) -> None:
     with progress_bar(run["name"]) as show:
-        for update in client.follow(run["id"], after=run["iteration"]):
-            now = update["run"]
-            show(now["iteration"], now["iterations"], now.get("waiting") or now["status"])
-    run = client.call("GET", item_path(run["id"]))
-    (print_json if as_json else print_run)(run)
-    if run["status"] != "finished":
-        raise EludeError(f"run {run['id']} ended as {run['status']}")
+        for now in client.standings(run["id"]):
+            show(now["iteration"], now["iterations"], now["waiting"] or now["status"])
+    (print_json if as_json else print_run)(now)
+    if now["status"] != "finished":
+        raise EludeError(f"run {now['id']} ended as {now['status']}")
 
 
 @app.command(rich_help_panel=PANEL)

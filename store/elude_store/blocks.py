@@ -13,6 +13,11 @@ FULL_BLOCK_BYTES = 256 * 1024
 MOST_SMALL_BLOCKS = 16
 FLOAT = np.dtype("<f8")
 
+_OWN = blocks.c.run_id == bindparam("run")
+_ADD = insert(blocks)
+_NEWEST = select(blocks.c.first, blocks.c.length).where(_OWN).order_by(blocks.c.first.desc()).limit(MOST_SMALL_BLOCKS)
+_TAKE_TAIL = delete(blocks).where(_OWN, blocks.c.first >= bindparam("start")).returning(blocks)
+
 
 def append(connection: Connection, run_id: str, first: int, rows: Floats) -> None:
     """Adds (iterations, columns) rows, starting at iteration `first`."""
@@ -23,7 +28,7 @@ def append(connection: Connection, run_id: str, first: int, rows: Floats) -> Non
             {"run_id": run_id, "first": start, "length": len(piece), "data": piece.T.astype(FLOAT).tobytes()}
             for start, piece in pieces
         ]
-        connection.execute(insert(blocks), values)
+        connection.execute(_ADD, values)
 
 
 def _full_length(width: int) -> int:
@@ -32,15 +37,13 @@ def _full_length(width: int) -> int:
 
 def merge_tail(connection: Connection, run_id: str, width: int, at_least: int = MOST_SMALL_BLOCKS) -> None:
     """Joins the trailing small blocks if there are `at_least` so many, so that frequent commits do not slow reads."""
-    own = blocks.c.run_id == run_id
-    newest = select(blocks.c.first, blocks.c.length).where(own).order_by(blocks.c.first.desc())
     small = []
-    for first, length in connection.execute(newest.limit(MOST_SMALL_BLOCKS)).all():
+    for first, length in connection.execute(_NEWEST, {"run": run_id}).all():
         if length >= _full_length(width):
             break
         small.append(first)
     if len(small) >= at_least:
-        tail = connection.execute(delete(blocks).where(own, blocks.c.first >= small[-1]).returning(blocks)).all()
+        tail = connection.execute(_TAKE_TAIL, {"run": run_id, "start": small[-1]}).all()
         parts = [np.frombuffer(block.data, FLOAT).reshape(width, -1) for block in sorted(tail, key=lambda b: b.first)]
         append(connection, run_id, small[-1], np.concatenate(parts, axis=1).T)
 
@@ -66,8 +69,8 @@ def read(
 @lru_cache(maxsize=256)
 def _reading(places: tuple[int, ...] | None) -> Executable:
     """The query for the columns at `places`, or for whole blocks. Building it takes longer than running it."""
-    own, width = blocks.c.run_id == bindparam("run"), blocks.c.length * FLOAT.itemsize
+    width = blocks.c.length * FLOAT.itemsize
     parts = [func.substr(blocks.c.data, width * place + 1, width, type_=LargeBinary) for place in places or ()]
-    start = select(func.max(blocks.c.first)).where(own, blocks.c.first <= bindparam("start")).correlate(None)
+    start = select(func.max(blocks.c.first)).where(_OWN, blocks.c.first <= bindparam("start")).correlate(None)
     within = blocks.c.first.between(start.scalar_subquery(), bindparam("until"))
-    return select(blocks.c.first, blocks.c.length, *(parts or (blocks.c.data,))).where(own, within)
+    return select(blocks.c.first, blocks.c.length, *(parts or (blocks.c.data,))).where(_OWN, within)

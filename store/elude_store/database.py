@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from functools import partial
 from typing import Any
 
 import orjson
@@ -37,13 +38,14 @@ def _postgres_now(*_: Any, **__: Any) -> str:
     return "CAST(extract(epoch FROM clock_timestamp()) AS double precision)"
 
 
-def _to_json(value: Any) -> str:
+def to_json(value: Any) -> str:
     return orjson.dumps(value, option=orjson.OPT_SERIALIZE_NUMPY).decode()
 
 
-def _prepare_sqlite(connection: sqlite3.Connection, _: Any) -> None:
+def _prepare_sqlite(for_slot: bool, connection: sqlite3.Connection, _: Any) -> None:
     connection.isolation_level = None  # `Database` begins transactions itself
-    connection.execute("PRAGMA foreign_keys = ON")
+    if for_slot:  # the worker's main process commits every second, and so empties the log long before this
+        connection.execute("PRAGMA wal_autocheckpoint = 16000")
     deadline = time.monotonic() + BUSY_SECONDS
     while True:
         try:
@@ -92,8 +94,8 @@ def in_one_line(error: BaseException) -> str:
 
 
 class Database:
-    def __init__(self, url: str, pings: bool = True) -> None:
-        """Without `pings`, a connection that Postgres has dropped is found out only by a statement that fails."""
+    def __init__(self, url: str, for_slot: bool = False) -> None:
+        """A slot's time is a run's, so it neither pings Postgres nor, as a rule, waits for the disk."""
         address = _address(url)
         self.is_sqlite = address.drivername == "sqlite"
         on_server = f"{address.database or address.username} on {address.host or 'this machine'}:{address.port or 5432}"
@@ -102,16 +104,16 @@ class Database:
         self.engine = create_engine(
             address,
             connect_args={"timeout": BUSY_SECONDS} if self.is_sqlite else _postgres_options(address),
-            pool_pre_ping=pings and not self.is_sqlite,
+            pool_pre_ping=not (for_slot or self.is_sqlite),
             max_overflow=-1 if self.is_sqlite else 15,
             hide_parameters=True,
-            json_serializer=_to_json,
+            json_serializer=to_json,
             json_deserializer=orjson.loads,
         )
         # SQLite's own waiting sleeps in long steps and is unfair, so this process's writers queue here first.
         self._one_writer: AbstractContextManager[Any] = threading.Lock() if self.is_sqlite else nullcontext()
         if self.is_sqlite:
-            event.listen(self.engine, "connect", _prepare_sqlite)
+            event.listen(self.engine, "connect", partial(_prepare_sqlite, for_slot))
 
     def migrate(self) -> None:
         """Brings the schema up to date. Any number of processes may do so at once."""
@@ -132,11 +134,17 @@ class Database:
             yield connection if self.is_sqlite else connection.execution_options(isolation_level="AUTOCOMMIT")
 
     @contextmanager
-    def write(self, durable: bool = True) -> Iterator[Connection]:
-        """A transaction. One that is not `durable` may be undone, whole, by a power cut: fine for work we can redo."""
+    def write(self, durable: bool = True, orphans: bool = False) -> Iterator[Connection]:
+        """A transaction. One that is not `durable` may be undone, whole, by a power cut: fine for work we can redo.
+
+        With `orphans`, SQLite takes results of runs that it does not have.
+        """
         with self._one_writer, self.engine.begin() as connection:
             if self.is_sqlite:
-                connection.exec_driver_sql(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
+                for name, value in (("synchronous", "FULL" if durable else "NORMAL"), ("foreign_keys", not orphans)):
+                    if connection.info.get(name) != value:
+                        connection.exec_driver_sql(f"PRAGMA {name} = {value}")
+                        connection.info[name] = value
                 # Taking the lock only at the first write would ignore the busy timeout.
                 connection.exec_driver_sql("BEGIN IMMEDIATE")
             elif not durable:

@@ -2,17 +2,19 @@
 
 import secrets
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import islice
+from operator import itemgetter
 from typing import Any, Literal
 
-from sqlalchemy import ColumnElement, Connection, Row, delete, func, insert, select, update
+from sqlalchemy import JSON, ColumnElement, Connection, Row, bindparam, delete, func, insert, select, update
 
 from elude.contracts import Json
 from elude.spec.faults import validate
 from elude.spec.model import Labels, Spec
 from elude.version import ENGINE_VERSION
-from elude_store.database import now
+from elude_store.database import now, to_json
 from elude_store.errors import Conflict, NotFound
 from elude_store.tables import runs
 
@@ -25,12 +27,16 @@ ENDED = ("finished", "failed", "cancelled")
 BRIEF = [column for column in runs.c if column.name not in {"spec", "summary", "search", "column_names"}]
 """The columns that stay small whatever the spec."""
 
+ROWS_PER_INSERT = 500
+
 _TAG_MARK = "\x1f"
+_GET = select(runs).where(runs.c.id == bindparam("run"))
+_GET_BRIEF = _GET.with_only_columns(*BRIEF)
 
 
 def new_id() -> str:
-    # The first character is a letter, so that no spreadsheet or YAML reader takes an id for a number.
-    return secrets.choice("abcdf") + secrets.token_hex(6)[1:]
+    # The first of its 12 digits is one of a to d, so that no spreadsheet or YAML reader takes an id for a number.
+    return f"{(0xA << 44) + secrets.randbits(46):x}"
 
 
 def _folded(text: str) -> str:
@@ -70,9 +76,22 @@ def add(connection: Connection, spec: Spec, owner: str) -> Run:
     return connection.execute(insert(runs).values(created=now()).returning(runs), values).one()
 
 
+def add_rows(connection: Connection, rows: Iterable[Json]) -> None:
+    """Inserts rows that all have the same keys. SQLAlchemy's handling of each would take longer than the database's."""
+    rest = iter(rows)
+    while batch := list(islice(rest, ROWS_PER_INSERT)):
+        statement = insert(runs).compile(connection, column_keys=list(batch[0]))
+        documents = [name for name in batch[0] if isinstance(runs.c[name].type, JSON)]
+        for row in batch:
+            for name in documents:
+                row[name] = None if row[name] is None else to_json(row[name])
+        as_tuple = statement.positiontup and itemgetter(*statement.positiontup)
+        connection.exec_driver_sql(str(statement), list(map(as_tuple, batch)) if as_tuple else batch)
+
+
 def get(connection: Connection, run_id: str, *, lock: bool = False, brief: bool = False) -> Run:
-    query = select(*(BRIEF if brief else runs.c)).where(runs.c.id == run_id.replace("\0", ""))
-    run = connection.execute(query.with_for_update() if lock else query).first()
+    query = _GET_BRIEF if brief else _GET
+    run = connection.execute(query.with_for_update() if lock else query, {"run": run_id.replace("\0", "")}).first()
     if run is None:
         raise NotFound(f"there is no run {run_id[:40]!r}")
     return run

@@ -1,7 +1,6 @@
 """Adding, finding and steering sweeps. A sweep's members are ordinary runs, and its status is told from theirs."""
 
 from collections.abc import Iterator, Sequence
-from itertools import islice
 from typing import Any, Literal
 
 from sqlalchemy import Connection, Row, delete, func, insert, select, update
@@ -26,7 +25,6 @@ CELLS = "cells"
 """The key under which a sweep's stored spec also holds its cells' labels and settings."""
 LATEST_FIRST_TURN = 10**9
 """Still before any clock time."""
-ROWS_PER_INSERT = 250
 BRIEF = [sweeps.c.id, sweeps.c.name, sweeps.c.owner, sweeps.c.created]
 
 _STEERING: dict[Action, tuple[control.Action, tuple[str, ...], tuple[str, ...]]] = {
@@ -64,8 +62,7 @@ def _add_members(
         | shared
         for place, (cell, spec, iterations) in enumerate(members, first)
     )
-    while batch := list(islice(rows, ROWS_PER_INSERT)):
-        connection.execute(insert(runs), batch)
+    run_queries.add_rows(connection, rows)
 
 
 def add_seeds(database: Database, sweep_id: str, wanted: Seeds) -> None:

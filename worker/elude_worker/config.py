@@ -45,9 +45,9 @@ class Config(BaseSettings):
         """How often leases are renewed and checked."""
         return min(1, self.lease_seconds / 4)
 
-    def database(self, pings: bool = True) -> Database:
+    def database(self, for_slot: bool = False) -> Database:
         default = f"sqlite:///{quote(str(self.folder.database))}"
-        return Database(self.database_url.get_secret_value() if self.database_url else default, pings)
+        return Database(self.database_url.get_secret_value() if self.database_url else default, for_slot)
 
     def open_database(self) -> Database:
         """Connects, and brings the schema up to date."""

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from sqlalchemy import ColumnElement, and_, or_
+from sqlalchemy import ColumnElement, and_, literal, or_
 
 from elude.version import ENGINE_VERSION, PLATFORM
 from elude_store.runs import Run
@@ -22,10 +22,11 @@ class Abilities:
 
     @property
     def condition(self) -> ColumnElement[bool]:
+        """A plain list would be spelt out afresh for every statement."""
         return and_(
             runs.c.engine_version == self.engine_version,
-            runs.c.problem.in_(self.problems),
-            runs.c.learner.in_(self.learners),
+            runs.c.problem.in_([literal(kind) for kind in self.problems]),
+            runs.c.learner.in_([literal(kind) for kind in self.learners]),
             or_(runs.c.platform.is_(None), runs.c.platform == self.platform, runs.c.portable.is_(True)),
         )
 

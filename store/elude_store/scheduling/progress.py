@@ -15,6 +15,8 @@ _ADVANCED = {"seconds": runs.c.seconds + bindparam("spent"), "lapses": 0}
 _FINISHED = UNLEASED | {"status": "finished", "ended": now(), "lapses": 0}
 _ADVANCE, _ADVANCE_AND_FINISH = leases.fenced(_ADVANCED), leases.fenced(_ADVANCED | _FINISHED)
 _FINISH = leases.fenced(_FINISHED | {"iterations": runs.c.iteration})
+_ADD_EVENTS, _ADD_STRATEGIES, _ADD_CHECKPOINT = insert(events), insert(strategies), insert(checkpoints)
+_REPLACE_CHECKPOINT = update(checkpoints).where(checkpoints.c.run_id == bindparam("run"))
 
 
 def commit(
@@ -40,21 +42,23 @@ def is_portable(spec: Spec) -> bool:
     return spec.problem.portable and spec.learner.portable
 
 
-def store_block(connection: Connection, run_id: str, block: Block, checkpoint: bytes) -> None:
+def store_block(connection: Connection, run_id: str, block: Block, checkpoint: bytes | None) -> None:
     blocks.append(connection, run_id, block.first, block.rows)
     if block.events:
         rows = [{"run_id": run_id, "id": e["id"], "iteration": e["iteration"], "data": e} for e in block.events]
-        connection.execute(insert(events), rows)
+        connection.execute(_ADD_EVENTS, rows)
     if block.strategies:
         rows = [
             {"run_id": run_id, "iteration": iteration, "data": strategy.astype(blocks.FLOAT).tobytes()}
             for iteration, strategy in block.strategies.items()
         ]
-        connection.execute(insert(strategies), rows)
+        connection.execute(_ADD_STRATEGIES, rows)
+    if checkpoint is None:
+        return
     if block.first == 1:
-        connection.execute(insert(checkpoints), {"run_id": run_id, "data": checkpoint})
+        connection.execute(_ADD_CHECKPOINT, {"run_id": run_id, "data": checkpoint})
     else:
-        connection.execute(update(checkpoints).where(checkpoints.c.run_id == run_id), {"data": checkpoint})
+        connection.execute(_REPLACE_CHECKPOINT, {"run": run_id, "data": checkpoint})
 
 
 def finish(connection: Connection, lease: leases.Lease, width: int, outcome: Json) -> None:

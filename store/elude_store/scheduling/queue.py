@@ -82,8 +82,9 @@ class Queue:
             return None if head.held_here else connection.execute(self._take_suspect, alone).first()
         if head.sweep is None:
             return connection.execute(self._take_lone, {"slot": slot}).first()
-        # The sweep is locked before its member, as everywhere, so that no two transactions wait for each other.
-        connection.execute(_SWEEP_TO_THE_BACK, {"sweep": head.sweep})
+        if head.sweep != staying:
+            # The sweep is locked before its member, as everywhere, so that no two transactions wait for each other.
+            connection.execute(_SWEEP_TO_THE_BACK, {"sweep": head.sweep})
         return connection.execute(self._take_member, {"slot": slot, "sweep": head.sweep}).first()
 
 

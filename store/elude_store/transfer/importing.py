@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 import orjson
-from sqlalchemy import Connection, insert, select, text
+from sqlalchemy import Connection, select
 
 from elude.bundles.container import damaged
 from elude.bundles.format import Manifest
@@ -16,12 +16,12 @@ from elude.spec.yaml_text import check_size
 from elude.sweeps.plan import Sweep
 from elude_store import runs as run_queries
 from elude_store import sweeps as sweep_queries
-from elude_store.database import Database, now
+from elude_store.database import Database
 from elude_store.errors import Conflict
 from elude_store.scheduling import progress
 from elude_store.tables import runs, sweeps
+from elude_store.transfer.arrival import arrival
 
-POSTGRES_LOCK = 0x656C756469
 KEPT = {"id", "created", "started", "ended", "seconds", "status", "error", "iteration", "iterations"}
 KEPT |= {"engine_version", "platform", "digest"}
 
@@ -35,7 +35,7 @@ class Imported:
 
 
 def import_bundle(database: Database, bundle: Bundle, importer: str, keep_submitters: bool) -> Imported:
-    """Checks everything first, so that the transaction, which holds up SQLite's other writers, is short."""
+    """Checks everything before it stores anything."""
     manifest = bundle.manifest
     checked, seeds = {}, []
     for result in bundle.results():
@@ -49,16 +49,14 @@ def import_bundle(database: Database, bundle: Bundle, importer: str, keep_submit
     def submitter(name: str) -> str:
         return name if name and keep_submitters else importer
 
-    with database.write() as connection:
-        if not database.is_sqlite:
-            connection.execute(text("SET LOCAL idle_in_transaction_session_timeout = '5min'"))
-            connection.execute(text("SELECT pg_advisory_xact_lock(:key)"), {"key": POSTGRES_LOCK})
+    with arrival(database) as arriving:
+        connection = arriving.connection
         sweep = manifest.sweep
         known_sweep = bool(sweep and connection.scalar(select(sweeps.c.id).where(sweeps.c.id == sweep.id)))
         if sweep and not known_sweep:
             spec = sweep.spec | {sweep_queries.CELLS: [cell.model_dump() for cell in sweep.cells]}
             values = sweep.model_dump(include={"id", "name", "created"}) | {"owner": submitter(sweep.owner)}
-            connection.execute(insert(sweeps).values(turn=now()), values | {"spec": spec})
+            arriving.add_sweep(values | {"spec": spec})
         added = 0
         for position, run_id in enumerate(manifest.runs):
             contents = bundle.contents(run_id)
@@ -66,9 +64,7 @@ def import_bundle(database: Database, bundle: Bundle, importer: str, keep_submit
             if sweep:
                 row |= {"sweep_id": sweep.id, "cell": position % len(sweep.cells), "position": position}
             if not _is_here(connection, row, known_sweep):
-                connection.execute(insert(runs), row)
-                if contents.facts.iteration:
-                    progress.store_block(connection, run_id, contents.block, contents.checkpoint)
+                arriving.add_run(row, contents.block, contents.checkpoint)
                 added += 1
     return Imported(sweep.id if sweep else None, manifest.runs, added)
 

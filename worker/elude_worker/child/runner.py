@@ -29,10 +29,10 @@ class Runner:
 
     def __init__(self, name: str, setup: Setup, tell: Callable[..., None]) -> None:
         self.name, self.setup, self.config, self.tell = name, setup, setup.config, tell
-        self.database = self.config.database(pings=False)
+        self.database = self.config.database(for_slot=True)
         self.queue = Queue(setup.worker, setup.abilities, self.config.lease_seconds)
         self._held: leases.Lease | None = None
-        self._slice_ends = 0.0
+        self._slice_ends, self._carrying_on = 0.0, False
         # Once a job is enough, and a main process that has stopped reading then holds nothing up.
         self._tell_once = cache(tell)
         self._warm_problem = lru_cache(1)(self._load_problem)
@@ -54,7 +54,8 @@ class Runner:
             if row is None:
                 return
             self._tell_once("claimed")
-            if not (staying and staying == row.sweep_id):
+            self._carrying_on = bool(staying and staying == row.sweep_id)
+            if not self._carrying_on:
                 self._slice_ends = time.monotonic() + self.config.slice_seconds
             self._work_on(StoredRun(self.database, row))
             staying = row.sweep_id if time.monotonic() < self._slice_ends else None
@@ -76,6 +77,8 @@ class Runner:
         """The run's share of the worker's cores, or 0 to end its slice, which goes on for as long as nothing waits."""
         if has_committed:
             self._tell_once("working")
+        elif self._carrying_on:  # one of many short runs, for which asking would cost more than it could gain
+            return 1
         waiting, held_here = self.outlook()
         if waiting:
             return 0 if has_committed and time.monotonic() > self._slice_ends else 1

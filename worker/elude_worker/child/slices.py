@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
+from elude.clock import working_time
 from elude.contracts import Block, Experiment, Json, Record
 from elude.errors import EludeError
 from elude.metrics import as_columns, digest_of
@@ -54,9 +55,9 @@ def run_slice(run: StoredRun, lease: leases.Lease, sharing: "Sharing", threads: 
 def _advance(run: StoredRun, lease: leases.Lease, experiment: Experiment, sharing: "Sharing", threads: Threads) -> None:
     seconds, pace, outcome = SECONDS_BETWEEN_COMMITS, 0.0, None
     while not experiment.finished and (count := threads(experiment.iteration > run.row.iteration)):
-        start = time.monotonic()
+        start = working_time()
         block = experiment.advance(sharing.workers(count, pace), seconds)
-        spent, before_commit = time.monotonic() - start, time.thread_time()
+        spent, before_commit = working_time() - start, time.thread_time()
         state, pace = experiment.save(), spent / len(block.rows)
         if experiment.finished and block.first == 1:
             outcome = _outcome(_whole(experiment, block, state))

@@ -9,6 +9,7 @@ from typing import Annotated
 
 from fastapi import Depends, Request
 
+from elude_api.audience import Audience
 from elude_store.database import Database
 from elude_store.runs import ACTIVE, Run
 from elude_store.scheduling import workers
@@ -28,6 +29,7 @@ class Service:
     worker: Worker | None
     """The embedded worker, which there is unless ELUDE_BROKER_URL is set."""
     owner_token: str = field(repr=False)
+    audience: Audience = field(default_factory=Audience)
     stopping: threading.Event = field(default_factory=threading.Event)
     """Set when the server is told to stop. Open streams end on it, since they would otherwise hold the server up."""
     _roster: tuple[float, Sequence[workers.Worker]] = field(default=(0.0, ()), repr=False)
@@ -35,8 +37,9 @@ class Service:
     @classmethod
     def open(cls, config: Config) -> "Service":
         broker, database = open_broker(config), config.open_database()
-        worker = None if config.broker_url else Worker(config, database, broker)
-        return cls(config, database, broker, worker, config.owner_token())
+        audience = Audience()
+        worker = None if config.broker_url else Worker(config, database, broker, on_rest=audience.rouse)
+        return cls(config, database, broker, worker, config.owner_token(), audience)
 
     def start(self) -> None:
         if self.worker:

@@ -6,7 +6,8 @@ import signal
 import psycopg
 import pytest
 
-from elude_worker.broker import HELP, TAKE_TURNS, RedisBroker
+from elude_worker.broker import HELP, TAKE_TURNS
+from elude_worker.redis_broker import RedisBroker
 from tests.cluster.harness import QUICK, BrakedRun, Cluster, assert_undisturbed, paced_spec, slots_of
 from tests.servers import Postgres, Redis
 from tests.serving import wait_for

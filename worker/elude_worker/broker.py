@@ -3,16 +3,14 @@
 import logging
 import os
 import secrets
-import ssl
 import threading
-import warnings
 from collections.abc import Callable
 from queue import SimpleQueue
 from typing import Any
 
-from celery import Celery, bootsteps
+from celery import Celery
+from kombu.transport import memory
 
-from elude.errors import EludeError
 from elude_worker.config import Config
 
 log = logging.getLogger(__name__)
@@ -21,7 +19,6 @@ TAKE_TURNS = "elude.take_turns"
 """A run may be waiting; the database says which."""
 HELP = "elude.help"
 """A run would like its particles evaluated."""
-POLL_SECONDS = 0.02
 
 
 def _celery_app(url: str, queue: str, **settings: Any) -> Celery:
@@ -44,11 +41,8 @@ def _celery_app(url: str, queue: str, **settings: Any) -> Celery:
 
 
 class Broker:
-    """Celery's in-memory broker, which reaches the threads of this process."""
-
-    def __init__(self, app: Celery | None = None) -> None:
-        options = {"polling_interval": POLL_SECONDS}
-        self.app = app or _celery_app("memory://localhost/", secrets.token_hex(4), broker_transport_options=options)
+    def __init__(self, url: str, queue: str, **settings: Any) -> None:
+        self.app = _celery_app(url, queue, **settings)
         self._outbox: SimpleQueue[tuple[str, tuple[Any, ...]]] = SimpleQueue()
         self._wake_unsent = False
         threading.Thread(target=self._publish, name="elude-publisher", daemon=True).start()
@@ -69,9 +63,15 @@ class Broker:
             if task == TAKE_TURNS:
                 self._wake_unsent = False
             try:
-                self.app.send_task(task, arguments, ignore_result=True)
+                self._deliver(task, arguments)
             except Exception as error:
                 log.warning("the broker took no message (%s); workers find waiting runs without it", error)
+
+    def _deliver(self, task: str, arguments: tuple[Any, ...]) -> None:
+        self.app.send_task(task, arguments, ignore_result=True)
+
+    def slot_freed(self) -> None:
+        """Any thread may say that there is room for another message."""
 
     def fault(self) -> str | None:
         """Why the broker does not answer, if it does not."""
@@ -86,53 +86,28 @@ class Broker:
         self.app.WorkController(pool="threads", concurrency=threads, **quiet).start()
 
 
-class RedisBroker(Broker):
-    def __init__(self, url: str) -> None:
-        from elude_worker import redis_client
+class MemoryBroker(Broker):
+    """It reaches the threads of this process."""
 
-        self._client = redis_client.connect(url)
-        if fault := self.fault():
-            raise EludeError(fault)
-        # Left to itself, Celery checks no certificate.
-        verified = url.startswith("rediss") and "ssl_" not in url.partition("?")[2]
-        app = _celery_app(
-            url,
-            "elude",
-            broker_transport_options=redis_client.TIMEOUTS | {"max_retries": 0, "ack_emulation": False},
-            broker_use_ssl=verified and {"ssl_cert_reqs": ssl.CERT_REQUIRED},
-            broker_connection_max_retries=None,
-        )
-        super().__init__(app)
+    def __init__(self) -> None:
+        self._sent = sent = threading.Semaphore(0)
 
-    def fault(self) -> str | None:
-        from elude_worker import redis_client
+        class Unpolled(memory.Transport):  # type: ignore[misc]
+            def drain_events(self, connection: Any, timeout: float | None = None) -> None:
+                if not sent.acquire(timeout=timeout):
+                    raise TimeoutError
+                super().drain_events(connection, timeout)
 
-        return redis_client.fault_of(self._client)
+        super().__init__("memory://localhost/", secrets.token_hex(4), broker_transport=Unpolled)
 
-    def consume(self, tasks: dict[str, Callable[..., None]], threads: int, taken: Callable[[], int]) -> None:
-        from celery.worker.state import reserved_requests
-
-        class OnlyWhenFree(bootsteps.StartStopStep):  # type: ignore[misc]
-            """Leaves messages to other workers while every slot here is busy."""
-
-            requires = ("celery.worker.consumer.tasks:Tasks",)
-            tick: Any = None
-
-            def start(self, consumer: Any) -> None:
-                consumer.task_consumer.channel.qos.can_consume = lambda: len(reserved_requests) + taken() < threads
-                # A task that ends in a thread does not wake Celery's loop.
-                self.tick = consumer.timer.call_repeatedly(POLL_SECONDS, lambda: None)
-
-            def shutdown(self, consumer: Any) -> None:
-                if self.tick:
-                    self.tick.cancel()
-
-            stop = shutdown
-
-        self.app.steps["consumer"].add(OnlyWhenFree)
-        warnings.filterwarnings("ignore", "(?s).*worker_cancel_long_running_tasks")  # it concerns late acks only
-        super().consume(tasks, threads, taken)
+    def _deliver(self, task: str, arguments: tuple[Any, ...]) -> None:
+        super()._deliver(task, arguments)
+        self._sent.release()
 
 
 def open_broker(config: Config) -> Broker:
-    return RedisBroker(config.broker_url.get_secret_value()) if config.broker_url else Broker()
+    if not config.broker_url:
+        return MemoryBroker()
+    from elude_worker.redis_broker import RedisBroker  # which the default set-up need not load
+
+    return RedisBroker(config.broker_url.get_secret_value())

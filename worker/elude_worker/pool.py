@@ -3,6 +3,7 @@
 import logging
 import threading
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from typing import Any
@@ -25,7 +26,9 @@ IDLE_SECONDS = 120
 
 
 class Pool:
-    def __init__(self, setup: Setup, database: Database, broker: Broker) -> None:
+    def __init__(self, setup: Setup, database: Database, broker: Broker, on_rest: Callable[[], None]) -> None:
+        """`on_rest` is called whenever a slot runs out of work."""
+        self._on_rest = on_rest
         self._database, self._broker, self._pause = database, broker, setup.config.upkeep_seconds
         self._queue = Queue(setup.worker, setup.abilities, setup.config.lease_seconds)
         self._slots = [Slot(leases.slot_name(setup.worker, number), setup) for number in range(setup.slots)]
@@ -111,6 +114,8 @@ class Pool:
                 self._unbidden.discard(slot)
                 helped = self._helping.pop(slot, None)
                 self._free.append(slot)
+        self._broker.slot_freed()
+        self._on_rest()
         if helped or self._look_again:
             self.look_for_work()
 

@@ -6,6 +6,7 @@ import secrets
 import socket
 import threading
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import asdict
 
@@ -27,12 +28,14 @@ log = logging.getLogger(__name__)
 
 
 class Worker:
-    def __init__(self, config: Config, database: Database, broker: Broker) -> None:
+    def __init__(
+        self, config: Config, database: Database, broker: Broker, on_rest: Callable[[], None] = lambda: None
+    ) -> None:
         self.config, self.database, self.broker = config, database, broker
         self.name = f"{socket.gethostname()}-{os.getpid()}-{secrets.token_hex(2)}"
         self.slots = config.concurrency or cpu_budget().count
         self.abilities = Abilities(kinds.problems.names(), kinds.learners.names())
-        self._pool = Pool(Setup(config, self.name, self.slots, self.abilities), database, broker)
+        self._pool = Pool(Setup(config, self.name, self.slots, self.abilities), database, broker, on_rest)
         self._unreported: str | None = None
         self._objections: set[str] = set()
         self._objections_due = 0.0

@@ -4,21 +4,19 @@ import time
 from collections import deque
 
 WORTH_SHARING_SECONDS = 0.02
-TRIAL_SECONDS = 0.5
-TRIAL_BATCHES = 3
+MOST_CREDIT_SECONDS = 0.25
+"""Time gained makes up for later losses, so that one slow batch does not send good helpers away."""
+SECONDS_TO_INVITE = 0.02
+"""What calling helpers costs, which the batches' own times do not show."""
 REST_PER_SECOND_LOST = 50
-"""After a trial that lost time, the run stays local for so long that trials cost it 2% at most."""
+"""Once helpers have lost it time, the run stays local for so long that trying them costs it 2% at most."""
 
 
 class Payoff:
     def __init__(self) -> None:
         self._per_candidate: deque[float] = deque(maxlen=3)
         self._largest_batch = 0
-        self._rest_until = 0.0
-        self._begin_trial()
-
-    def _begin_trial(self) -> None:
-        self._batches, self._spent, self._would_have = 0, 0.0, 0.0
+        self._rest_until = self._credit = 0.0
 
     @property
     def seconds_per_candidate(self) -> float:
@@ -41,11 +39,9 @@ class Payoff:
         """The slot's own chunks show it if evaluations have become cheaper since it last worked alone."""
         if not self._per_candidate or own_per_candidate < self.seconds_per_candidate * 0.8:
             self._per_candidate.append(own_per_candidate)
-        self._batches += 1
-        self._spent += seconds
-        self._would_have += self.seconds_per_candidate * candidates
-        if self._batches >= TRIAL_BATCHES and self._spent >= TRIAL_SECONDS:
-            if (lost := self._spent - self._would_have) > 0:
-                # At most so many trials' worth, since the "loss" may be evaluations that have become dearer.
-                self._rest_until = time.monotonic() + REST_PER_SECOND_LOST * min(lost, self._would_have)
-            self._begin_trial()
+        alone = self.seconds_per_candidate * candidates
+        self._credit = min(self._credit + alone - seconds, max(MOST_CREDIT_SECONDS, alone))
+        if self._credit < 0:
+            # At most a few batches' worth, since the "loss" may be evaluations that have become dearer.
+            lost = min(-self._credit, 3 * alone) + SECONDS_TO_INVITE
+            self._rest_until, self._credit = time.monotonic() + REST_PER_SECOND_LOST * lost, 0.0

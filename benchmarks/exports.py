@@ -9,6 +9,7 @@ import pyarrow
 import pyarrow.csv
 
 import elude
+from benchmarks.sweeps import megabytes
 from benchmarks.timing import print_table, side_by_side
 from elude.bundles.writing import bundle_of
 from elude_api.client import Client
@@ -27,11 +28,6 @@ def long_result() -> elude.Result:
     strategies = {i: short.strategies[(i - 1) % REAL + 1] for i in range(10, ITERATIONS + 1, 10)}
     spec = elude.Spec.parse(small_world(ITERATIONS))
     return elude.Result(spec, metrics, short.events, strategies, short.state | {"iteration": ITERATIONS})
-
-
-def megabytes(server: Server, field: str) -> float:
-    lines = Path(f"/proc/{server.process.pid}/status").read_text().splitlines()
-    return next(int(line.split()[1]) for line in lines if line.startswith(field)) / 1000
 
 
 def main() -> None:

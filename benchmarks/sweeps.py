@@ -86,8 +86,8 @@ def throughput(server: Server) -> None:
     print(f"Start-up is the {start_up:.1f} s that the command takes for four runs of next to no work.\n")
 
 
-def megabytes(server: Server) -> float:
-    return int(re.findall(r"VmRSS:\s*(\d+)", Path(f"/proc/{server.process.pid}/status").read_text())[0]) / 1024
+def megabytes(server: Server, field: str = "VmRSS") -> float:
+    return int(re.findall(rf"{field}:\s*(\d+)", Path(f"/proc/{server.process.pid}/status").read_text())[0]) / 1024
 
 
 def acceptance(server: Server) -> None:

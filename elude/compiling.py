@@ -79,7 +79,7 @@ class _KernelCache(NullCache):  # type: ignore[misc]
     def load_overload(self, arguments: Any, context: Any) -> Any:
         try:
             symbols, saved = pickle.loads(self._path(arguments, context).read_bytes())
-        except (OSError, EOFError, pickle.UnpicklingError):
+        except (OSError, EOFError, pickle.UnpicklingError, ImportError):  # the last, if its module has moved
             return None
         # Numba's own cache always refreshes, which takes half a second to import all that the compiler might need.
         if not _all_known(symbols):

@@ -1,5 +1,7 @@
 """`elude run`: a spec or a sweep run here, with no server."""
 
+import atexit
+import gc
 import warnings
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -18,6 +20,9 @@ if TYPE_CHECKING:
 app = typer.Typer()
 Threads = Annotated[int | None, typer.Option(min=1, help="How many cores to use; all by default.")]
 
+OBJECTS_BETWEEN_COLLECTIONS = 20_000
+"""Searching the imported modules for garbage takes a fifth of a short run. Only plug-ins may leave much."""
+
 
 @app.command(rich_help_panel="On this machine")
 def run(
@@ -28,6 +33,8 @@ def run(
     plugin: Annotated[list[Path] | None, typer.Option(help="A Python file of your own kinds; repeatable.")] = None,
 ) -> None:
     """Run a spec or a sweep here, with no server and no database."""
+    usual = gc.get_threshold()
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     from elude.plugins import explain, load_files
     from elude.runs.running import prepare
     from elude.sweeps.plan import Sweep
@@ -37,6 +44,10 @@ def run(
             if plugin:
                 load_files(plugin)
             plan = prepare(spec)
+            if plan.is_ours:
+                atexit.register(gc.freeze)  # spares the last collection
+            else:
+                gc.set_threshold(*usual)
             done = _run_sweep(plan, threads, out) if isinstance(plan, Sweep) else _run_one(plan, threads, out)
     except (EludeError, BrokenPipeError):
         raise

@@ -1,7 +1,6 @@
 """Sweeps on a server, from a shell. `submit`, `show`, `pause`, `resume`, `cancel` and `rm` take them too."""
 
 import sys
-import time
 from datetime import timedelta
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -22,7 +21,6 @@ PANEL = "Sweeps on a server"
 SweepId = Annotated[str, typer.Argument(metavar="ID", help="As `elude sweeps` shows it.")]
 Watch = Annotated[bool, typer.Option("--watch", help="Follow it to its end. Ctrl-C stops only the watching.")]
 
-SECONDS_BETWEEN_LOOKS = 0.25
 MOST_ROWS = 40
 MOST_MEASURES = 3
 MOST_ERRORS = 3
@@ -71,14 +69,12 @@ def print_sweep(sweep: dict[str, Any], rows: int = MOST_ROWS) -> None:
 
 def watch_sweep(client: "Client", sweep: dict[str, Any], as_json: bool) -> None:
     """Follows a sweep to its end, and then prints it."""
-    path = item_path(sweep["id"])
     with progress_bar(sweep["name"]) as show:
-        while sweep["status"] in {"queued", "running", "paused"}:
-            size = sum(sweep["counts"].values())
-            show(sweep["progress"] * size, size, sweep["waiting"] or sweep["status"])
-            time.sleep(SECONDS_BETWEEN_LOOKS)
-            sweep = client.call("GET", f"{path}/progress")
-    (print_json if as_json else print_sweep)(client.call("GET", path))
+        for standing in client.standings(sweep["id"]):
+            size = sum(standing["counts"].values())
+            show(standing["progress"] * size, size, standing["waiting"] or standing["status"])
+    sweep = client.call("GET", item_path(sweep["id"]))
+    (print_json if as_json else print_sweep)(sweep)
     if sweep["status"] != "finished":
         raise EludeError(f"sweep {sweep['id']} ended as {sweep['status']}")
 

@@ -12,7 +12,7 @@ from elude.bundles.container import BadBundle, Container, damaged, too_large
 from elude.bundles.format import Manifest, RunFacts, path_of
 from elude.contracts import Block, Json
 from elude.errors import EludeError, InputError, SpecError
-from elude.kinds import MissingKind, learners, problems
+from elude.kinds import MissingKind
 from elude.metrics import as_columns
 from elude.plugins import guarded_experiment
 from elude.runs.result import Result
@@ -97,7 +97,7 @@ def check_usable(result: Result) -> None:
                 if ["iteration", *experiment.columns] != [*result.metrics]:
                     raise ValueError("it has other metrics")
                 # A plug-in's arrays may grow, and it runs in a process of its own.
-                if problems.is_ours(result.spec.problem.kind) and learners.is_ours(result.spec.learner.kind):
+                if result.spec.is_ours:
                     fresh = experiment.save()
                     check_counters(result.state, fresh)
                     check_form(result.state, fresh)

@@ -121,6 +121,11 @@ class Spec:
     def name(self) -> str:
         return self.labels.name or f"{self.learner.name_with(self.learner_settings)} on {self.problem.kind}"
 
+    @property
+    def is_ours(self) -> bool:
+        """Whether it runs nothing but elude's own code."""
+        return kinds.problems.is_ours(self.problem.kind) and kinds.learners.is_ours(self.learner.kind)
+
     def to_dict(self) -> Json:
         """Plain data with every default written out, which `parse` reads back as the same run."""
         return self.labels.model_dump() | {

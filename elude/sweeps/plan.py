@@ -4,6 +4,7 @@ import json
 import secrets
 from collections.abc import Iterable, Iterator, Mapping, MappingView, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import islice
 from typing import Any, cast
 
@@ -60,6 +61,17 @@ class Sweep:
     @property
     def size(self) -> int:
         return len(self.cells) * len(self.seeds)
+
+    @cached_property
+    def specimens(self) -> list[Spec]:
+        """A member for each pairing of a problem's kind with a learner's."""
+        stored = (cell.stored(self.seeds[0]) for cell in self.cells)
+        by_kinds = {(data["problem"]["kind"], data["learner"]["kind"]): data for data in stored}
+        return list(map(Spec.parse, by_kinds.values()))
+
+    @property
+    def is_ours(self) -> bool:
+        return all(spec.is_ours for spec in self.specimens)
 
     def places(self) -> Iterator[tuple[int, int]]:
         """Each member's (cell, seed), in the order of `stored_members`."""

@@ -15,10 +15,8 @@ from importlib import import_module
 from multiprocessing.connection import wait
 from pathlib import Path
 
-from elude import kinds
 from elude.errors import EludeError
 from elude.runs.driving import SECONDS_PER_BLOCK
-from elude.spec.model import Spec
 from elude.sweeps.job import Job
 from elude.sweeps.lanes import Lane, ProcessLane, ThreadLane, interrupts_held
 from elude.sweeps.members import Outcome
@@ -103,13 +101,9 @@ class _Pool:
 
 def _warm_up(sweep: Sweep) -> None:
     """One iteration of each kind loads or compiles its kernel once, for all children. Outside code may crash."""
-    stored = (cell.stored(sweep.seeds[0]) for cell in sweep.cells)
-    for (problem, learner), data in {
-        (each["problem"]["kind"], each["learner"]["kind"]): each for each in stored
-    }.items():
-        if kinds.problems.is_ours(problem) and kinds.learners.is_ours(learner):
+    for spec in sweep.specimens:
+        if spec.is_ours:
             with suppress(Exception):  # the member itself will report it
-                spec = Spec.parse(data)
                 spec.problem.experiment(spec).advance(Workers(1), 0)
 
 

@@ -22,6 +22,10 @@ class Classifier(BaseLearner):
     Settings = ClassifierSettings
 
     @classmethod
+    def name_with(cls, settings: ClassifierSettings) -> str:
+        return f"{cls.kind} {settings.case}"
+
+    @classmethod
     def check(cls, settings: ClassifierSettings, problem: Any) -> None:
         each = sum(np.dtype(kind).itemsize * size for kind, size in layout(problem.settings.maze, settings).values())
         if each * problem.settings.blocks > MAX_KNOWLEDGE_BYTES:

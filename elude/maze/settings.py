@@ -1,7 +1,7 @@
 """The `problem` block of a maze."""
 
 from functools import lru_cache
-from typing import Annotated, Any, Self
+from typing import Annotated, ClassVar, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
@@ -15,11 +15,6 @@ DEFAULT_MAP = "default"
 MAX_MOVES_PER_BLOCK = 10**8
 """A replay plays its block again from the start; this keeps that to a few seconds."""
 MAX_MOVES = 10**12
-
-_MISTAKEN_KEYS = {
-    "iterations": "unknown setting; a maze counts its iterations in 'runs'",
-    "map_file": "only the command line and elude.run read files; here, give the file's text as 'map'",
-}
 
 MapText = Annotated[str, BeforeValidator(as_text, json_schema_input_type=str | list[str] | list[list[str | int]])]
 
@@ -75,20 +70,17 @@ class Surroundings(Settings):
 class MazeSettings(Surroundings):
     """Blocks of runs through a maze."""
 
+    mistaken_keys: ClassVar[dict[str, str]] = {
+        "iterations": "a maze counts its iterations in 'runs'",
+        "map_file": "only the command line and elude.run read files; here, give the file's text as 'map'",
+    }
+
     blocks: int = Field(1000, ge=1, le=1_000_000)
     """Independent animats, each with its own knowledge base. Metrics are means over them."""
     runs: int = Field(200, ge=1, le=1_000_000)
     """Searches by each animat, from a random cell. An iteration is one run of every block."""
     windows: Windows = Windows()
     """Which runs the summary averages."""
-
-    @model_validator(mode="before")
-    @classmethod
-    def _no_mistaken_key(cls, data: Any) -> Any:
-        for key, message in _MISTAKEN_KEYS.items():
-            if isinstance(data, dict) and key in data:
-                raise SpecError.at(key, message)
-        return data
 
     @model_validator(mode="after")
     def _bounded_work(self) -> Self:

@@ -1,13 +1,16 @@
 import gymnasium
+import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env
 
-from elude.errors import SpecError
+from elude.errors import InputError, SpecError
 from tests.maze.helpers import CORRIDOR, ROOMS, run
+
+ID = "elude.maze.environment:elude/Maze-v0"
 
 
 def make(**settings):
-    return gymnasium.make("elude.maze.environment:elude/Maze-v0", **settings)
+    return gymnasium.make(ID, **settings)
 
 
 @pytest.mark.filterwarnings("error")
@@ -41,3 +44,33 @@ def test_a_blocked_move_goes_nowhere_and_the_run_is_cut_off():
 def test_its_settings_are_checked_like_a_specs():
     with pytest.raises(SpecError, match="did you mean 'max_moves'"):
         make(max_move=5)
+
+
+def test_a_run_starts_where_it_is_told_to_in_a_map_from_a_file(tmp_path):
+    (path := tmp_path / "corridor.txt").write_text("\n".join(CORRIDOR))
+    environment = make(map_file=path)
+    assert environment.reset(options={"cell": (1, 5)})[1]["cell"] == (1, 5)
+    assert environment.step(2)[2]
+    for place in ((0, 0), (1, 6), (9, 9), (-1, 1), 3, "ab"):
+        with pytest.raises(InputError, match="of a free cell"):
+            environment.reset(options={"cell": place})
+
+
+@pytest.mark.parametrize("action", [8, -1, 1.0, None, [1, 2]])
+def test_other_actions_are_refused(action):
+    for environment, given in ((make(), action), (gymnasium.make_vec(ID, 1), [action])):
+        environment.reset()
+        with pytest.raises(gymnasium.error.InvalidAction):
+            environment.step(given)
+
+
+@pytest.mark.parametrize("seed", [3, [5, 0, 5, 1, 2, 9]])
+def test_many_at_once_equal_as_many_single_ones(seed):
+    settings = {"map": ROOMS, "max_moves": 9, "render_mode": "ansi"}
+    ours, plain = (gymnasium.make_vec(ID, 6, mode, **settings) for mode in (None, "sync"))
+    outcomes = [(ours.reset(seed=seed), plain.reset(seed=seed))]
+    outcomes += [(ours.step(moves), plain.step(moves)) for moves in np.random.default_rng(0).integers(8, size=(99, 6))]
+    assert np.any([outcome[2:4] for outcome, _ in outcomes[1:]], axis=(0, 2)).all()
+    assert ours.render() == plain.render()
+    for (*values, info), (*expected, usual) in [*outcomes, (ours.reset(), plain.reset())]:
+        np.testing.assert_equal((values, info), (expected, usual | {"cell": np.array(usual["cell"].tolist())}))

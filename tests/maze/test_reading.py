@@ -41,6 +41,8 @@ def swapped(symbols):
         "\n".join(",".join(f"{int(cell):.1f}" for cell in row) for row in swapped("019")),
         " ".join(SMALL),
         SMALL,
+        tuple(SMALL),
+        np.array([list(row) for row in swapped("019")]).astype(float),
         [list(map(int, row)) for row in swapped("019")],
     ],
 )
@@ -70,7 +72,10 @@ def test_a_legend_overrides_the_usual_symbols(legend, symbols):
         ({"map": "#####\n# F #\n#####"}, "row 1 has 5; if a space is a free cell"),
         ({"map": "maze4.txt"}, "a file's name goes in 'map_file'"),
         ({"map": "####\n#SG#\n####"}, "every run starts on a random free cell"),
-        ({"map_file": "maze4.txt"}, "problem.map_file: only the command line and elude.run read files"),
+        (
+            {"map_file": "maze4.txt"},
+            "problem.map_file: unknown setting; only the command line and elude.run read files",
+        ),
         ({"iterations": 20}, "problem.iterations: unknown setting; a maze counts its iterations in 'runs'"),
         ({"map": "OOOO\nO..O\nOOOO"}, "no target from row 1, column 1 to row 3, column 4"),
         ({"map": "OF\nOO"}, "no free cell"),

@@ -6,7 +6,8 @@ import pytest
 from benchmarks.baselines import maze_plain
 from elude.errors import SpecError
 from elude.maze.animats import allowed_moves, fuzzy_sets
-from elude.maze.kernel.inference import infer
+from elude.maze.kernel.inference import turn_for
+from elude.maze.kernel.playing import compiled
 from elude.maze.maps.grid import MOVES, as_flags
 from elude.maze.maps.reading import write_grid
 from elude.maze.rules import Fuzzy
@@ -28,6 +29,11 @@ EXPECTED = {
     "fuzzy": (41, 27.5, 22.0, 18.1, 0.3, 0.99),
 }
 FOUR_ERRORS_OF_A_DIFFERENCE = 4 * math.sqrt(2)
+
+
+@compiled
+def infer(sets, heights, experience, angle):
+    return turn_for(sets, heights, experience, angle)
 
 
 def turn(experience, angle, **changes):
@@ -186,6 +192,7 @@ def test_ties_are_broken_at_random(case, learner):
 @pytest.mark.parametrize(("typed", "case"), [("3Z", "3z"), (" TD ", "td"), (10, "fuzzy"), ("10", "fuzzy")])
 def test_cases_are_read_as_people_type_them(typed, case):
     assert spec(typed).learner_settings.case == case
+    assert spec(typed).name == f"classifier {case} on maze"
 
 
 @pytest.mark.parametrize(

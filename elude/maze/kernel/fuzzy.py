@@ -9,7 +9,7 @@ from elude.compiling import stage
 from elude.maze.kernel.chance import any_of, below
 from elude.maze.kernel.inference import ramp, resultant, turn_for
 from elude.maze.kernel.playing import Ground, Round, Tile, heading_at, next_of, percept_at, player, situation_at
-from elude.maze.kernel.rewarded import Rules, grade_of, note_move, pay, values_at
+from elude.maze.kernel.rewarded import Rules, note_move, rewarder, values_at
 
 FULL_MEMBERSHIP = 2**24
 """Memberships are tallied as whole numbers of this many parts."""
@@ -73,27 +73,13 @@ def _note_move(
 
 
 @stage
-def _end_run(
-    ground: Ground,
-    rules: Rules,
-    knowledge: Any,
-    tile: Tile,
-    block: Any,
-    lane: Any,
-    captured: bool,
-    run: int,
-    tally: Any,
-) -> None:
-    if captured:
-        grade, depth = grade_of(rules, tile.steps[lane])
-        for k in range(depth):
-            percept = pay(rules, knowledge, tile, block, lane, grade, k)
-            experience, bearing = resultant(knowledge.values, block, percept)
-            knowledge.resultants[block, 2 * percept], knowledge.resultants[block, 2 * percept + 1] = experience, bearing
-            dominance = ramp(experience, rules.sets.dominant[0], rules.sets.dominant[1])
-            knowledge.dominance[block, percept] = int(dominance * FULL_MEMBERSHIP + 0.5)
-            for heading in range(8):
-                knowledge.decisions[block, 8 * percept + heading] = 0
+def _reconsider(rules: Rules, knowledge: Any, block: Any, percept: Any) -> None:
+    experience, bearing = resultant(knowledge.values, block, percept)
+    knowledge.resultants[block, 2 * percept], knowledge.resultants[block, 2 * percept + 1] = experience, bearing
+    dominance = ramp(experience, rules.sets.dominant[0], rules.sets.dominant[1])
+    knowledge.dominance[block, percept] = int(dominance * FULL_MEMBERSHIP + 0.5)
+    for heading in range(8):
+        knowledge.decisions[block, 8 * percept + heading] = 0
 
 
-play = player("fuzzy", _choose, _note_move, _end_run)
+play = player("fuzzy", _choose, _note_move, rewarder(_reconsider))

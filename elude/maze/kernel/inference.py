@@ -7,7 +7,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from elude.compiling import stage
-from elude.maze.kernel.playing import compiled
 
 _DIAGONAL = math.sqrt(0.5)
 _TAN_HALF_STEP = math.sqrt(2) - 1
@@ -93,11 +92,3 @@ def turn_for(sets: Sets, heights: NDArray[np.float64], experience: float, angle:
         piece = height * (2 * half - 1 - half * height)
         area, moment = area - piece, moment - piece * (turn - 2.5)
     return moment / area if area > 0 and experience >= sets.tie else 0.0
-
-
-def _infer(sets: Sets, heights: NDArray[np.float64], experience: float, angle: float) -> float:
-    return turn_for(sets, heights, experience, angle)
-
-
-infer = compiled(_infer, _nrt=False)
-"""`turn_for`, callable from Python."""

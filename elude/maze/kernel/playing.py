@@ -73,6 +73,15 @@ class Round(NamedTuple):
     is_first: bool
 
 
+class Ending(NamedTuple):
+    """One animat's run, just ended."""
+
+    block: np.uint32
+    lane: int
+    captured: bool
+    run: int
+
+
 @stage
 def percept_at(spot: Any) -> Any:
     return spot & 255
@@ -177,7 +186,7 @@ def player(name: str, choose: Stage, learn_from_move: Stage, learn_from_run: Sta
                     block, captured = np.uint32(start + lane), tile.steps[lane] < ground.max_moves
                     if captured:
                         created += _capture(ground, knowledge, tile, block, lane)
-                    learn_from_run(ground, rules, knowledge, tile, block, lane, captured, run, tally)
+                    learn_from_run(ground, rules, knowledge, tile, Ending(block, lane, captured, run), tally)
                     length = np.int64(tile.steps[lane]) + captured
                     moves, squares, successes = moves + length, squares + length * length, successes + captured
                 tally[CREATED] += created

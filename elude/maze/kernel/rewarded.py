@@ -6,7 +6,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from elude.compiling import stage
-from elude.maze.kernel.playing import Ground, Round, Tile, heading_at, next_of, percept_at, player, situation_at
+from elude.maze.kernel.playing import (
+    Ending,
+    Ground,
+    Round,
+    Stage,
+    Tile,
+    heading_at,
+    next_of,
+    percept_at,
+    player,
+    situation_at,
+)
 from elude.maze.kernel.vectors import DRAW_BITS, eight_roulettes
 
 
@@ -23,21 +34,22 @@ class Rules(NamedTuple):
     """The fuzzy sets, which only that case reads."""
 
 
-@stage
-def grade_of(rules: Rules, steps: Any) -> tuple[Any, Any]:
-    """The grade of a run that captured after `steps` other moves, and how many of those are rewarded."""
-    grade = np.uint8(np.int64(steps < rules.grade_1_moves) + (steps < rules.grade_2_moves))
-    return grade, min(rules.depths[grade], steps)
+def rewarder(after_reward: Stage) -> Stage:
+    """The stage that rewards a successful run's last moves. `after_reward` is told of each one's percept."""
 
+    @stage
+    def reward(ground: Ground, rules: Rules, knowledge: Any, tile: Tile, end: Ending, tally: Any) -> None:
+        if end.captured:
+            steps = tile.steps[end.lane]  # the moves before the capture
+            grade = np.uint8(np.int64(steps < rules.grade_1_moves) + (steps < rules.grade_2_moves))
+            for k in range(min(rules.depths[grade], steps)):
+                percept = percept_at(tile.trail[np.uint32(steps - k - 1), end.lane])
+                move = heading_at(tile.trail[np.uint32(steps - k), end.lane])
+                knowledge.values[end.block, 8 * percept + move] += rules.rewards[grade, k]
+                knowledge.rewarded[end.block, percept] = 1
+                after_reward(rules, knowledge, end.block, percept)
 
-@stage
-def pay(rules: Rules, knowledge: Any, tile: Tile, block: Any, lane: Any, grade: Any, k: Any) -> Any:
-    """Rewards the move `k` before the one that arrived beside the target, and returns its percept."""
-    after = tile.steps[lane] - k
-    percept, move = percept_at(tile.trail[np.uint32(after - 1), lane]), heading_at(tile.trail[np.uint32(after), lane])
-    knowledge.values[block, 8 * percept + move] += rules.rewards[grade, k]
-    knowledge.rewarded[block, percept] = 1
-    return percept
+    return reward
 
 
 @stage
@@ -74,21 +86,8 @@ def note_move(
 
 
 @stage
-def _end_run(
-    ground: Ground,
-    rules: Rules,
-    knowledge: Any,
-    tile: Tile,
-    block: Any,
-    lane: Any,
-    captured: bool,
-    run: int,
-    tally: Any,
-) -> None:
-    if captured:
-        grade, depth = grade_of(rules, tile.steps[lane])
-        for k in range(depth):
-            pay(rules, knowledge, tile, block, lane, grade, k)
+def _nothing_follows(rules: Rules, knowledge: Any, block: Any, percept: Any) -> None:
+    pass
 
 
-play = player("rewarded", _choose, note_move, _end_run)
+play = player("rewarded", _choose, note_move, rewarder(_nothing_follows))

@@ -10,6 +10,7 @@ from elude.maze.kernel.chance import Chance, any_of, branch, member, onward
 from elude.maze.kernel.playing import (
     AMBIGUOUS,
     PASSED,
+    Ending,
     Ground,
     Round,
     Tile,
@@ -114,19 +115,10 @@ def _passes_probe(ground: Ground, rules: Rules, knowledge: Any, tile: Tile, bloc
 
 
 @stage
-def _end_run(
-    ground: Ground,
-    rules: Rules,
-    knowledge: Any,
-    tile: Tile,
-    block: Any,
-    lane: Any,
-    captured: bool,
-    run: int,
-    tally: Any,
-) -> None:
-    if rules.probe_every and not knowledge.passed[block, 0] and run % rules.probe_every == 0:
-        knowledge.passed[block, 0] = _passes_probe(ground, rules, knowledge, tile, block, lane)
+def _end_run(ground: Ground, rules: Rules, knowledge: Any, tile: Tile, end: Ending, tally: Any) -> None:
+    block = end.block
+    if rules.probe_every and not knowledge.passed[block, 0] and end.run % rules.probe_every == 0:
+        knowledge.passed[block, 0] = _passes_probe(ground, rules, knowledge, tile, block, end.lane)
     tally[AMBIGUOUS] += knowledge.marks[block, 0]
     tally[PASSED] += knowledge.passed[block, 0]
 

@@ -72,7 +72,9 @@ class Legend(Settings):
 
 
 def as_text(given: object) -> object:
-    """A map that was given as a list of rows, or of lists of cells, as text."""
+    """A map that was given as rows, each a text or a sequence of cells, as text."""
+    if isinstance(given, np.ndarray | tuple):
+        given = [row.tolist() if isinstance(row, np.ndarray) else row for row in given]
     if given is None:
         raise InputError(
             f"the map is empty, as happens when its rows begin with #, which starts a comment; {_YAML_FIX}"
@@ -82,7 +84,7 @@ def as_text(given: object) -> object:
     if not isinstance(given, list):
         return given
     for number, row in enumerate(given, 1):
-        if not isinstance(row, str | list):
+        if not isinstance(row, str | list | tuple):
             # A row such as 0010 has lost its zeros by now, and one such as #..# everything.
             raise InputError(f"row {number} was not read as text; put each row in quotes, or, {_YAML_FIX}")
     return "\n".join(row if isinstance(row, str) else ",".join(map(str, row)) for row in given)

@@ -46,7 +46,7 @@ class Terrain(Settings):
     @model_validator(mode="before")
     @classmethod
     def _size_alone(cls, data: Any) -> Any:
-        return {"size": data} if type(data) is int else data
+        return {"size": data} if type(data) is int or isinstance(data, np.integer) else data
 
     @model_validator(mode="after")
     def _room_to_move(self) -> Self:

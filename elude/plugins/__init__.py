@@ -30,10 +30,11 @@ def load_files(paths: Iterable[str | os.PathLike[str]]) -> None:
 def isolate(on: bool = True) -> None:
     """Keeps outside code out of this process: from now on its kinds are stand-ins that call child processes."""
     from elude.kinds import Registry, registries
-    from elude.plugins.isolation.children import generation_seconds
+    from elude.plugins.isolation.limits import generation_seconds, gigabytes
 
-    if on:
-        generation_seconds()  # A bad setting should stop a server at its start.
+    if on:  # A bad setting should stop a server at its start.
+        generation_seconds()
+        gigabytes()
     if Registry.isolated != on:
         Registry.isolated = on
         for registry in registries.values():

@@ -14,7 +14,7 @@ import elude
 
 class Fault(elude.Settings):
     at: str = ""
-    how: Literal["raise", "crash", "hang", "sleep", "quit", "wrong", "nan"] = "raise"
+    how: Literal["raise", "crash", "hang", "sleep", "quit", "hoard", "wrong", "nan"] = "raise"
 
 
 def misbehave(fault, place, proper=None):
@@ -29,6 +29,8 @@ def misbehave(fault, place, proper=None):
         sum(range(10**15))  # hang
     if fault.how == "sleep":
         time.sleep(1e6)  # sleep
+    if fault.how == "hoard":
+        np.empty(3 * 10**9, np.uint8)  # hoard
     if fault.how == "quit":
         sys.exit("enough")  # quit
     return np.zeros((2, 2, 2)) if fault.how == "wrong" else proper

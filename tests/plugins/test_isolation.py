@@ -12,6 +12,7 @@ from elude import kinds
 from elude.errors import InputError, SpecError
 from elude.metrics import as_columns, digest_of
 from elude.plugins import PluginError, guarded_experiment, isolate, load_files
+from elude.plugins.isolation.children import pool
 from elude.runs.driving import drive
 from elude.search.batch import Scores
 from elude.search.experiment import SearchExperiment
@@ -183,11 +184,20 @@ def test_a_file_that_crashes_on_import_is_refused(tmp_path):
     assert os.environ["ELUDE_PLUGINS"] == str(FAULTY)
 
 
+@pytest.mark.parametrize("variable", ["ELUDE_PLUGIN_SECONDS", "ELUDE_PLUGIN_GIGABYTES"])
 @pytest.mark.parametrize("text", ["0", "-1", "soon", "nan", "1,5"])
-def test_a_bad_limit_is_refused(monkeypatch, text):
-    monkeypatch.setenv("ELUDE_PLUGIN_SECONDS", text)
-    with pytest.raises(InputError, match="ELUDE_PLUGIN_SECONDS must be a number"):
+def test_a_bad_limit_is_refused(monkeypatch, variable, text):
+    monkeypatch.setenv(variable, text)
+    with pytest.raises(InputError, match=f"{variable} must be a number"):
         isolate()
+
+
+def test_a_plug_in_is_stopped_at_its_memory_limit(monkeypatch):
+    monkeypatch.setenv("ELUDE_PLUGIN_GIGABYTES", "2.5")
+    monkeypatch.setattr(pool, "_idle", [])
+    with pytest.raises(SpecError, match=r"MemoryError.* limited to 2\.5 GB") as caught:
+        elude.Spec.parse(shaky("bounds", "hoard"))
+    assert line_of("hoard") in str(caught.value)
 
 
 SERVER = """

@@ -15,32 +15,16 @@ from contextlib import suppress
 from multiprocessing import Pipe
 from typing import Any, TypeVar
 
-from elude.errors import InputError
 from elude.plugins import files
 from elude.plugins.blame import PluginError, PluginTimeout, place_in_dump
+from elude.plugins.isolation.limits import LOADING_SECONDS, SECONDS_VARIABLE, generation_seconds
 
 T = TypeVar("T")
 Answerer = Callable[[Any], Any]
 
-LIMIT_VARIABLE = "ELUDE_PLUGIN_SECONDS"
-GENERATION_SECONDS = 300.0
-HOOK_SECONDS = 30.0
-LOADING_SECONDS = 120.0
 GRACE_SECONDS = 3.0
 """A child ends itself at its limit, which records where it was. After this much more, it is killed."""
 MOST_IDLE = 6
-
-
-def generation_seconds() -> float:
-    text = os.environ.get(LIMIT_VARIABLE) or str(GENERATION_SECONDS)
-    with suppress(ValueError):
-        if 0 < float(text) <= 1e6:
-            return float(text)
-    raise InputError(f"{LIMIT_VARIABLE} must be a number of seconds above 0 and at most 1000000, not '{text}'")
-
-
-def hook_seconds() -> float:
-    return min(HOOK_SECONDS, generation_seconds())
 
 
 class Child:
@@ -99,7 +83,7 @@ class Child:
         dump, status = self._dump.read().decode(errors="replace"), self._process.returncode
         place = place_in_dump(dump)
         if status is None or dump.startswith("Timeout"):
-            setting = f"; {LIMIT_VARIABLE} sets that limit" if limit == generation_seconds() else ""
+            setting = f"; {SECONDS_VARIABLE} sets that limit" if limit == generation_seconds() else ""
             return PluginTimeout(f"{self.subject} was stopped at its time limit of {limit:g} s{place}{setting}")
         if status == -signal.SIGKILL:
             return PluginError(f"{self.subject} was killed, perhaps for lack of memory")

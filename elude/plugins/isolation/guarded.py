@@ -8,7 +8,8 @@ from elude.contracts import Block, Experiment
 from elude.errors import InputError
 from elude.plugins.blame import PluginError
 from elude.plugins.isolation import hosted
-from elude.plugins.isolation.children import LOADING_SECONDS, generation_seconds, pool
+from elude.plugins.isolation.children import pool
+from elude.plugins.isolation.limits import LOADING_SECONDS, generation_seconds
 from elude.plugins.isolation.warming import warm_up
 from elude.spec.model import Spec
 from elude.workers import Workers

@@ -3,6 +3,7 @@
 import faulthandler
 import os
 import pickle
+import resource
 import signal
 import sys
 import threading
@@ -14,6 +15,7 @@ from typing import Any
 from elude.errors import InputError, SpecError
 from elude.plugins.blame import explain
 from elude.plugins.isolation import hosted
+from elude.plugins.isolation.limits import MEMORY_VARIABLE, gigabytes
 
 
 class Host:
@@ -32,7 +34,8 @@ class Host:
                 reply = pickle.dumps(("refusal", plain))
             except BaseException as error:
                 traceback.print_exc()
-                reply = pickle.dumps(("failure", explain(error)))
+                limit = f"; its memory is limited to {gigabytes():g} GB, which {MEMORY_VARIABLE} sets"
+                reply = pickle.dumps(("failure", explain(error) + limit * isinstance(error, MemoryError)))
             faulthandler.cancel_dump_traceback_later()
             self._connection.send_bytes(reply)
 
@@ -57,11 +60,19 @@ def _die_with(parent: int) -> None:
     os.killpg(0, signal.SIGKILL)
 
 
+def _limit_memory() -> None:
+    """Counts what it may write to. A limit on all addresses would stop libraries that merely reserve some."""
+    present, ceiling = resource.getrlimit(resource.RLIMIT_DATA)
+    if sys.platform == "linux" and (present == resource.RLIM_INFINITY or present > gigabytes() * 1e9):
+        resource.setrlimit(resource.RLIMIT_DATA, (int(gigabytes() * 1e9), ceiling))
+
+
 def main() -> None:
     connection, dump = map(int, sys.argv[1:])
     faulthandler.enable(dump)
     sys.stdout.reconfigure(line_buffering=True)  # type: ignore[union-attr]
     threading.Thread(target=_die_with, args=[os.getppid()], daemon=True).start()
+    _limit_memory()
     host = Host(Connection(connection), dump)
     hosted.session.ask = host.ask
     try:

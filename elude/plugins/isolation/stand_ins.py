@@ -16,8 +16,9 @@ from elude.phases import Span
 from elude.plugins import files
 from elude.plugins.blame import PluginError, PluginTimeout
 from elude.plugins.isolation import hosted
-from elude.plugins.isolation.children import LOADING_SECONDS, Answerer, Child, generation_seconds, hook_seconds, pool
+from elude.plugins.isolation.children import Answerer, Child, pool
 from elude.plugins.isolation.guarded import GuardedExperiment
+from elude.plugins.isolation.limits import LOADING_SECONDS, generation_seconds, hook_seconds
 from elude.search.batch import Batch, Scores
 from elude.search.learner import Space
 from elude.search.problem import Problem

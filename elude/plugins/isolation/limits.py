@@ -1,0 +1,34 @@
+"""How much time and memory outside code may take in a child process."""
+
+import os
+from contextlib import suppress
+
+from elude.errors import InputError
+
+SECONDS_VARIABLE = "ELUDE_PLUGIN_SECONDS"
+MEMORY_VARIABLE = "ELUDE_PLUGIN_GIGABYTES"
+GENERATION_SECONDS = 300.0
+HOOK_SECONDS = 30.0
+LOADING_SECONDS = 120.0
+
+
+def generation_seconds() -> float:
+    return _setting(SECONDS_VARIABLE, "seconds", GENERATION_SECONDS)
+
+
+def hook_seconds() -> float:
+    return min(HOOK_SECONDS, generation_seconds())
+
+
+def gigabytes() -> float:
+    """By default half of the machine's memory, but enough for elude's own libraries."""
+    machine = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") / 1e9
+    return _setting(MEMORY_VARIABLE, "gigabytes", max(round(machine / 2, 1), 2))
+
+
+def _setting(variable: str, unit: str, default: float) -> float:
+    text = os.environ.get(variable) or str(default)
+    with suppress(ValueError):
+        if 0 < float(text) <= 1e6:
+            return float(text)
+    raise InputError(f"{variable} must be a number of {unit} above 0 and at most 1000000, not '{text}'")

@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 
 USUAL_BATCH = 100
 """Evaluations in an iteration, where the length of a run has to be guessed without its learner."""
+WORTH_THREADS = 5000
+"""Peaks times dimensions. With fewer, even asking whether to share a batch would show in a run's time."""
 ERRORS = {"offline_error": "offline error", "best_error_before_change": "best error before change"}
 
 
@@ -34,6 +36,10 @@ class MovingPeaks(Problem):
     folded = ("evaluations", "optimum", "error", *ERRORS)
 
     _landscapes: "Landscapes | None" = None
+
+    def __init__(self, settings: PeaksSettings, seed: int) -> None:
+        super().__init__(settings, seed)
+        self.releases_gil = settings.peaks * settings.dimensions >= WORTH_THREADS
 
     @property
     def budget(self) -> int:

@@ -1,6 +1,6 @@
 """The settings of Moving Peaks. The defaults are Branke's scenario 2."""
 
-from typing import Self
+from typing import ClassVar, Self
 
 from pydantic import Field, model_validator
 
@@ -16,6 +16,11 @@ LARGEST_BATCH = 10_000
 
 
 class PeaksSettings(Settings):
+    mistaken_keys: ClassVar[dict[str, str]] = {
+        "iterations": "a run lasts for 'environments' times 'change_every' evaluations",
+        "lambda": "it is called 'correlation' here",
+    }
+
     peaks: int = Field(10, ge=1, le=10_000)
     """How many cones there are. Fitness is the height of the highest at that point."""
     dimensions: int = Field(5, ge=1, le=1000)
@@ -57,7 +62,7 @@ class PeaksSettings(Settings):
             raise SpecError.at("environments", message)
         if (numbers := self.reach * self.peaks * (self.dimensions + 2)) > MAX_NUMBERS:
             message = f"the environments' peaks take {numbers:,} numbers, past the limit of {MAX_NUMBERS:,}"
-            raise SpecError.at("peaks", f"{message}; lower peaks, dimensions or environments")
+            raise SpecError.at("peaks", f"{message}; lower peaks, dimensions or environments, or raise change_every")
         return self
 
     @property

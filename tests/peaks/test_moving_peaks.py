@@ -97,6 +97,8 @@ def test_errors_are_exact_at_the_budget_and_extending_keeps_the_past(change_ever
     ("changes", "message"),
     [
         ({"max_height": 40}, r"problem.max_height: initial_height \(50\) is above max_height"),
+        ({"iterations": 5}, "lasts for 'environments' times 'change_every'"),
+        ({"lambda": 0.5}, "called 'correlation'"),
         ({"min_width": 20}, "problem.min_width: .* is above max_width"),
         ({"environments": 100_000}, "past the limit of 100,000,000"),
         ({"peaks": 10_000, "dimensions": 1000}, "lower peaks, dimensions or environments"),
@@ -105,3 +107,9 @@ def test_errors_are_exact_at_the_budget_and_extending_keeps_the_past(change_ever
 def test_bad_settings_are_explained(changes, message):
     with pytest.raises(SpecError, match=message):
         problem_of(**changes)
+
+
+def test_threads_share_a_large_landscape_and_leave_the_digest_as_it_is():
+    problem = {"kind": "moving-peaks", "peaks": 300, "dimensions": 50, "environments": 3, "change_every": 777}
+    one, many = (elude.run({"seed": 1, "problem": problem}, threads=threads) for threads in (1, 3))
+    assert (one.digest, one.spec.problem.releases_gil) == (many.digest, True)

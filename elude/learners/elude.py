@@ -54,6 +54,7 @@ class Elude(Ring):
             return self.space.fitness_range[0]
         return float(self.best_fitness.min(initial=np.inf, where=self.best_fitness > -np.inf))
 
+    @np.errstate(over="ignore", invalid="ignore")  # sums of huge fitness values
     def tell(self, fitness: Floats) -> Report:
         self.age += 1
         self.remember(fitness)

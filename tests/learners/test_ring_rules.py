@@ -138,3 +138,11 @@ def test_particles_stay_within_a_problem_s_bounds():
 def test_a_checkpoint_of_another_shape_is_refused():
     with pytest.raises(ValueError, match="shape"):
         make(particles=16).restore(make(particles=8).save())
+
+
+@pytest.mark.filterwarnings("error")
+def test_fitness_whose_sums_overflow_raises_no_warning():
+    swarm = make(space=Space(UNIT.low, UNIT.high), particles=4, sub_swarms=2, restart_every=2)
+    for sign in (1, -1, 1, -1):
+        tell(swarm, [sign * 1e308] * 4)
+    assert np.isfinite(swarm.ask()).all()

@@ -1,11 +1,10 @@
-"""The standard benchmarks beside their usual implementations. With the argument `learners`, every learner's errors."""
+"""Moving Peaks beside DEAP's. With the argument `learners`, every learner's errors."""
 
 import random
 import sys
 import time
 from pathlib import Path
 
-import gymnasium
 import numpy as np
 from deap.benchmarks import movingpeaks
 
@@ -42,31 +41,6 @@ def time_peaks(peaks: int, dimensions: int) -> list[object]:
     return [f"{peaks} peaks, {dimensions} dimensions", theirs, alone, theirs / alone, whole, theirs / whole]
 
 
-def time_gym(name: str) -> list[object]:
-    """Against the loop that people write: `gymnasium.make` and a NumPy network of the same size."""
-    problem = elude.Spec.parse({"seed": 1, "problem": {"kind": "gym", "env": name}}).problem
-    batch = elude.Batch(problem.space.sample(np.random.default_rng(1), 32), 1)
-    steps = int(problem.score(batch).counts["steps"].sum())
-    inputs, hidden, outputs = problem.settings.layers
-    rng, env = np.random.default_rng(1), gymnasium.make(name)
-    w1, b1, w2, b2 = (rng.uniform(-1, 1, shape) for shape in ((hidden, inputs), hidden, (outputs, hidden), outputs))
-    discrete = isinstance(env.action_space, gymnasium.spaces.Discrete)
-
-    def usual_loop() -> None:
-        observation, _ = env.reset()
-        for _ in range(steps):
-            values = w2 @ np.tanh(w1 @ observation + b1) + b2
-            action = int(values.argmax()) if discrete else np.tanh(values) * env.action_space.high
-            observation, _, terminated, truncated, _ = env.step(action)
-            if terminated or truncated:
-                observation, _ = env.reset()
-
-    seconds = side_by_side(
-        {"usual": usual_loop, "ours": lambda: problem.score(batch)}, rounds=3, clock=time.process_time
-    )
-    return [name, seconds["usual"] / steps * 1e6, seconds["ours"] / steps * 1e6, seconds["usual"] / seconds["ours"]]
-
-
 def compare_learners() -> None:
     def estimate(row: dict, measure: str) -> str:
         values = row["measures"][measure]
@@ -81,8 +55,6 @@ def main() -> None:
     print("Moving Peaks, in microseconds per evaluation. DEAP's time holds no learner; a whole run is mqso's.\n")
     header = ["Landscape", "DEAP", "Ours alone", "Times faster", "Our whole run", "Times faster"]
     print_table(header, [time_peaks(10, 5), time_peaks(50, 10)])
-    print("Gymnasium, in microseconds per step.\n")
-    print_table(["Environment", "Usual loop", "Ours", "Times faster"], map(time_gym, ["CartPole-v1", "Pendulum-v1"]))
 
 
 if __name__ == "__main__":

@@ -1,7 +1,7 @@
 """Playing episodes: by calling an environment's `step` or, where we have its physics, in one compiled loop."""
 
 from collections.abc import Callable, Sequence
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -17,11 +17,13 @@ from elude.gym.policy import Sizes, compiled, forward, policy, squashed
 def stepped(changed: Changed, sizes: Sizes, candidates: Floats, seeds: Sequence[int], most_steps: int) -> Floats:
     """The return and the length of one episode for each candidate, as (2, candidates)."""
     env, outcomes = changed.env, np.empty((2, len(candidates)))
-    step, act = env.step, policy(sizes, env.observation_space, env.action_space)
+    step, network = env.step, policy(sizes, env.observation_space, env.action_space)
+    recurring = isinstance(env.observation_space, spaces.Discrete) and isinstance(env.action_space, spaces.Discrete)
     for row, (weights, seed) in enumerate(zip(candidates, seeds, strict=True)):
+        act = cache(partial(network, weights)) if recurring else partial(network, weights)
         observation, gained, steps, terminated, truncated = changed.reset(seed), 0.0, 0, False, False
         while steps < most_steps and not (terminated or truncated):
-            observation, reward, terminated, truncated, _ = step(act(weights, observation))
+            observation, reward, terminated, truncated, _ = step(act(observation))
             gained += float(reward)
             steps += 1
         outcomes[:, row] = gained, steps

@@ -66,7 +66,8 @@ class GymProblem(Problem):
         from elude.gym.physics import NOT_COVERED, PHYSICS
 
         settings = self.settings
-        rare = any(block.parameters.get(name) for block in (settings, *settings.phases) for name in NOT_COVERED)
+        blocks = [settings.parameters, *(phase.parameters for phase in settings.phases)]
+        rare = any(parameters.get(name) for parameters in blocks for name in NOT_COVERED)
         return settings.facts.id in PHYSICS and settings.facts.classic and not rare
 
     def experiment(self, spec: "Spec") -> Experiment:

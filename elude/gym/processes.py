@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from elude.contracts import Block
+from elude.contracts import Block, Floats
 from elude.errors import EludeError
 from elude.plugins.isolation import hosted
 from elude.plugins.isolation.children import Child
@@ -56,7 +56,7 @@ class Processes(Workers):
         return scores
 
 
-def _start_child(ready: list[Child], recipe: str, share: Batch, expected: object) -> None:
+def _start_child(ready: list[Child], recipe: str, share: Batch, expected: Floats) -> None:
     """A child must first repeat a known result: a script may have registered or changed its environment only here."""
     with suppress(EludeError, OSError):
         child = Child("an environment")

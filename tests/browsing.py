@@ -26,10 +26,14 @@ class Visit:
         defaults = {"viewport": {"width": 1400, "height": 900}, "reduced_motion": "reduce"}
         self.context = browser.new_context(**defaults | options)
         self.context.set_default_timeout(PATIENCE_MILLISECONDS)
-        self.context.on("console", lambda message: message.type == "error" and self.faults.append(message.text))
+        self.context.on("console", self._note)
         self.context.on("weberror", lambda error: self.faults.append(error.error.stack))
         self.context.on("request", self._check)
         self.page = self.context.new_page()
+
+    def _note(self, message):
+        if message.type == "error":
+            self.faults.append(f"{message.text} at {message.location['url']}")
 
     def _check(self, request):
         if not request.url.startswith((f"{self.origin}/", "data:", "blob:")):

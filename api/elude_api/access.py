@@ -7,7 +7,6 @@ from fastapi import Depends, HTTPException, Query
 from elude.errors import InputError
 from elude_api.callers import Caller as Caller
 from elude_api.callers import identify
-from elude_api.callers import sign_in as sign_in
 from elude_api.service import Service, TheService
 from elude_store.errors import NotFound
 from elude_store.records import StoredRun

@@ -1,17 +1,17 @@
-"""The server's address as its callers know it, and the addresses of share links.
+"""The server's address as its callers know it, and the secrets that may lead a path.
 
-A link is `/s/TOKEN` followed by an ordinary path. Pages use relative addresses, so everything that a shared page asks
-for carries the token too. No cookie is set, and so a link disturbs neither a sign-in nor another link.
+A share link is `/s/TOKEN` followed by an ordinary path. Pages use relative addresses, so everything that a shared page
+asks for carries the token too. No cookie is set, and so a link disturbs neither a sign-in nor another link.
+
+A signed-in browser asks for `/b/KEY` followed by an ordinary path; `sign_ins` says why.
 """
 
 import re
+import secrets
 from urllib.parse import quote
 
 from fastapi import Request
 from starlette.types import ASGIApp, Receive, Scope, Send
-
-_LINK = re.compile(r"/s/([^/]+)(/.*)?", re.DOTALL)
-_TOKEN_KEY = "elude.link_token"
 
 
 def public_base(request: Request) -> str:
@@ -25,22 +25,36 @@ def public_base(request: Request) -> str:
     return f"{scheme}://{host}/{quote(forwarded('prefix').strip('/'), safe='/%')}".rstrip("/")
 
 
-def link_path(token: str, page: str) -> str:
-    return f"s/{token}/{page}"
+class _LeadingSecret:
+    """Takes a secret off the front of the path, before any route or log sees it."""
 
-
-def link_token(request: Request) -> str | None:
-    return request.scope.get(_TOKEN_KEY)
-
-
-class ShareLinks:
-    """Takes a link's token out of the path, before any route or log sees it."""
+    pattern: re.Pattern[str]
 
     def __init__(self, app: ASGIApp) -> None:
         self.app = app
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if link := _LINK.fullmatch(scope.get("path", "")):
-            path = link[2] or "/"
-            scope.update({"path": path, "raw_path": quote(path).encode(), _TOKEN_KEY: link[1]})
+        if found := self.pattern.fullmatch(scope.get("path", "")):
+            path = found[2] or "/"
+            scope.update({"path": path, "raw_path": quote(path).encode(), type(self).__name__: found[1]})
         await self.app(scope, receive, send)
+
+    @classmethod
+    def secret_of(cls, request: Request) -> str | None:
+        return request.scope.get(cls.__name__)
+
+
+class ShareLinks(_LeadingSecret):
+    pattern = re.compile(r"/s/([^/]+)(/.*)?", re.DOTALL)
+
+
+class BrowserKeys(_LeadingSecret):
+    pattern = re.compile(r"/b/([0-9a-f]{32})(/.*)", re.DOTALL)
+
+
+def link_path(token: str, page: str) -> str:
+    return f"s/{token}/{page}"
+
+
+def new_key() -> str:
+    return secrets.token_hex(16)

@@ -30,7 +30,7 @@ def open_window(browser):
 def visit(open_window, server):
     """A window signed in as the owner."""
     visit = open_window(server.url, base_url=server.url)
-    visit.context.request.get(f"/workers?token={server.token}")
+    visit.page.goto(f"/sweeps?token={server.token}")
     return visit
 
 

@@ -22,12 +22,12 @@ DOCS = Path(__file__).parents[2] / "docs" / "sharing.md"
 class Nginx(Daemon):
     abrupt_end = signal.SIGTERM
 
-    def __init__(self, upstream_port):
-        self.upstream_port = upstream_port
+    def __init__(self, upstream_port, without=""):
+        self.upstream_port, self.without = upstream_port, without
 
     def prepare(self):
         self.url = f"http://127.0.0.1:{self.port}/elude"
-        location = re.search(r"```nginx\n(.*?)```", DOCS.read_text(), re.DOTALL)[1]
+        location = re.search(r"```nginx\n(.*?)```", DOCS.read_text(), re.DOTALL)[1].replace(self.without, "")
         temporary = "".join(f"{kind}_temp_path .;" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))
         site = f"listen 127.0.0.1:{self.port}; {location.replace('8642', str(self.upstream_port))}"
         main = f"daemon off; master_process off; pid pid; events {{}} http {{ access_log access.log; {temporary}"
@@ -63,13 +63,19 @@ def test_the_client_and_links_work_under_the_prefix(server, proxy, holding, tmp_
     assert all(link.token not in path.read_text() for path in proxy.folder.glob("*log"))
 
 
+def test_signing_in_needs_no_header_that_names_the_prefix(server, holding):
+    with Nginx(server.port, without="proxy_set_header X-Forwarded-Prefix /elude;") as silent:
+        page = holding().get(f"{silent.url}/workers", params={"token": server.token}, follow_redirects=True)
+    assert "Workers and queue" in page.text
+
+
 def test_a_link_made_on_the_page_is_live_until_it_is_revoked(server, proxy, held_run):
     with chromium() as browser:
         # Any request outside the prefix counts as a fault, as does any breach of the content security policy.
         owner, guest = Visit(browser, proxy.url), Visit(browser, proxy.url)
         owner.page.goto(f"{proxy.url}/runs/{held_run}?token={server.token}")
         assert owner.page.url == f"{proxy.url}/runs/{held_run}"
-        assert [cookie["path"] for cookie in owner.context.cookies()] == ["/elude"]
+        assert {cookie["path"].partition("/b/")[0] for cookie in owner.context.cookies()} == {"/elude"}
         owner.page.get_by_role("button", name="Share").click()
         owner.page.get_by_role("button", name="Create a link").click()
         field = owner.page.locator("#share-link input")

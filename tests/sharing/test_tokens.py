@@ -10,7 +10,7 @@ from elude_store.folder import DataFolder
 
 def test_no_token_is_stored_or_logged(server, holding, account, items):
     member, link = account(), server.post("/api/shares", {"run": items.runs[0]})
-    holding().get("/", params={"token": member.token})
+    holding().get("/", params={"token": member.token}, follow_redirects=True)
     for path in ("", "/metrics?after=x", "/nothing"):
         holding().get(f"/s/{link['token']}/api/runs/{items.runs[0]}{path}")
     files = [server.log, *(path for path in server.settings["ELUDE_DATA"].rglob("*") if path.is_file())]

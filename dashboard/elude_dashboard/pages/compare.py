@@ -21,8 +21,8 @@ from elude.statistics.table import Group, analyse
 from elude_api.access import ComparedRuns, Visitor
 from elude_dashboard.comparison import Choices, TheChoices, ranking
 from elude_dashboard.memo import Memo
-from elude_dashboard.rendering import PageRoute, fragment, page
-from elude_dashboard.rights import rights_of
+from elude_dashboard.rendering import fragment
+from elude_dashboard.routing import PageRoute, page
 from elude_dashboard.views import TheView, cards, json_view, points_for, standing
 from elude_store.records import StoredRun
 from elude_store.runs import ENDED
@@ -36,7 +36,8 @@ _views: Memo[bytes] = Memo(size=16)
 
 @router.get("/compare")
 def compare_page(runs: ComparedRuns, caller: Visitor, request: Request) -> Response:
-    return page(request, "compare.html", rights_of(caller), ids=[run.row.id for run in runs])
+    can_share = all(caller.may_change(run.row.owner) for run in runs)
+    return page(request, "compare.html", can_share=can_share, ids=[run.row.id for run in runs])
 
 
 @router.get("/views/compare")

@@ -24,8 +24,8 @@ from elude_api.access import Reader, Writer
 from elude_api.bodies import Body
 from elude_api.service import Service, TheService
 from elude_dashboard.memo import Memo
-from elude_dashboard.rendering import PageRoute, duration, page
-from elude_dashboard.rights import rights_of
+from elude_dashboard.rendering import duration
+from elude_dashboard.routing import PageRoute, page
 from elude_store.records import StoredRun
 from elude_store.sweep_records import StoredSweep
 
@@ -53,7 +53,7 @@ def get_schema(_: Reader) -> dict[str, Any]:
 
 @router.get("/new")
 def new_page(
-    caller: Writer, service: TheService, request: Request, preset: str = "", run: str = "", sweep: str = ""
+    _: Writer, service: TheService, request: Request, preset: str = "", run: str = "", sweep: str = ""
 ) -> Response:
     """Starts from a preset, or from a copy of a run or sweep."""
     if run:
@@ -66,7 +66,7 @@ def new_page(
             raise InputError(f"there is no preset '{preset[:100]}'; {suggest(preset, presets())}")
         spec = {key: value for key, value in presets()[preset].items() if key != "notes"}
     start = json.dumps({"spec": spec, "schema": _schema()})
-    return page(request, "new.html", rights_of(caller), presets=presets(), preset=preset, start=start)
+    return page(request, "new.html", presets=presets(), preset=preset, start=start)
 
 
 @router.post("/views/spec")

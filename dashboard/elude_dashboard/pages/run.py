@@ -20,8 +20,8 @@ from elude_api.access import ReadableRun, Visitor
 from elude_api.service import Service, TheService
 from elude_api.views.runs import RunView
 from elude_dashboard.memo import Memo
-from elude_dashboard.rendering import PageRoute, fragment, page
-from elude_dashboard.rights import rights_of
+from elude_dashboard.rendering import fragment
+from elude_dashboard.routing import PageRoute, page
 from elude_dashboard.views import Pixels, TheView, cards, json_view, standing
 from elude_store.records import StoredRun
 
@@ -42,7 +42,7 @@ def run_page(run: ReadableRun, caller: Visitor, service: TheService, request: Re
     return page(
         request,
         "run.html",
-        rights_of(caller, run.row.owner),
+        can_change=caller.may_change(run.row.owner),
         spec_text=yaml_text.write(spec),
         replayed=run.row.problem in REPLAYED,
         tasks=TASKS,

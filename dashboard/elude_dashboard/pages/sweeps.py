@@ -1,9 +1,6 @@
 """The list of sweeps, and one sweep as it fills in."""
 
-import math
-from typing import Annotated
-
-from fastapi import APIRouter, Query, Request, Response
+from fastapi import APIRouter, Request, Response
 
 from elude.contracts import Json
 from elude.figures import View, to_json
@@ -14,8 +11,9 @@ from elude_api.service import TheService
 from elude_api.views.sweeps import progress_of
 from elude_dashboard.comparison import Choices, TheChoices, ranking
 from elude_dashboard.memo import Memo
-from elude_dashboard.rendering import PageRoute, fragment, page
-from elude_dashboard.rights import rights_of
+from elude_dashboard.pager import PageNumber, Pager
+from elude_dashboard.rendering import fragment
+from elude_dashboard.routing import PageRoute, page
 from elude_dashboard.views import TheView, cards, json_view, points_for
 from elude_store import sweeps
 from elude_store.runs import ENDED
@@ -23,22 +21,17 @@ from elude_store.sweep_records import StoredSweep
 
 router = APIRouter(route_class=PageRoute)
 
-PAGE_SIZE = 30
-
 _views: Memo[bytes] = Memo(size=16)
 
 
 @router.get("/sweeps")
-def sweep_list(
-    caller: Reader, service: TheService, request: Request, number: Annotated[int, Query(alias="page", ge=1)] = 1
-) -> Response:
+def sweep_list(_: Reader, service: TheService, request: Request, number: PageNumber = 1) -> Response:
     with service.database.read() as connection:
-        pages = max(1, math.ceil(sweeps.count(connection) / PAGE_SIZE))
-        number = min(number, pages)
-        rows = sweeps.find(connection, PAGE_SIZE, (number - 1) * PAGE_SIZE)
+        pager = Pager(number, sweeps.count(connection))
+        rows = sweeps.find(connection, pager.size, pager.offset)
         standing = sweeps.standing(connection, [row.id for row in rows])
     listed = [progress_of(row, standing[row.id]) for row in rows]
-    return page(request, "sweeps.html", rights_of(caller), sweeps=listed, number=number, pages=pages)
+    return page(request, "sweeps.html", sweeps=listed, pager=pager)
 
 
 @router.get("/sweeps/{sweep_id}")
@@ -46,7 +39,7 @@ def sweep_page(sweep: ReadableSweep, caller: Visitor, request: Request) -> Respo
     return page(
         request,
         "sweep.html",
-        rights_of(caller, sweep.row.owner),
+        can_change=caller.may_change(sweep.row.owner),
         sweep=progress_of(sweep.row, sweep.standing),
         spec=sweep.spec,
         spec_text=yaml_text.write(sweep.spec),

@@ -11,6 +11,12 @@ export function queryOf(values) {
 
 export const wholeQuery = () => Object.fromEntries(new URLSearchParams(location.search));
 
+/** This page's address, relative to its base. */
+export const here = () => location.pathname.slice(new URL(document.baseURI).pathname.length) + location.search;
+
 export function remember(changes) {
-  history.replaceState(null, "", location.pathname + queryOf({ ...wholeQuery(), ...changes }));
+  history.replaceState(history.state, "", location.pathname + queryOf({ ...wholeQuery(), ...changes }) + location.hash);
 }
+
+/** Keeps in the history what a reload or a step back should find again, but a link should not carry. */
+export const keep = (changes) => history.replaceState({ ...history.state, ...changes }, "");

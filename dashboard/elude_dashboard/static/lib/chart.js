@@ -9,6 +9,8 @@ const CONFIG = {
   showTips: false,
   showSendToCloud: false,
   showAxisRangeEntryBoxes: false,
+  // Or Plotly names its clip paths by the page's whole address, and they are lost as soon as that changes.
+  _baseUrl: "",
 };
 const TITLE_HEIGHT = 40;
 const CLICK_PIXELS = 5;

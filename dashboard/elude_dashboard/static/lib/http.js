@@ -1,5 +1,7 @@
 // Requests to this server. Addresses are relative to the page's base.
 
+import { withKey } from "./key.js";
+
 const UNREACHABLE = "The server cannot be reached. Check that it is running.";
 
 export class Refusal extends Error {
@@ -15,10 +17,14 @@ export class Refusal extends Error {
 }
 
 /** The answer's JSON, or else its text. A `body` that is not text already goes as JSON. */
-export async function request(url, { method = "GET", body, headers } = {}) {
+export async function request(url, { method = "GET", body, headers, key } = {}) {
   let response, text;
   try {
-    response = await fetch(url, { method, headers, body: typeof body === "object" ? JSON.stringify(body) : body });
+    response = await fetch(withKey(url, key), {
+      method,
+      headers,
+      body: typeof body === "object" ? JSON.stringify(body) : body,
+    });
     text = await response.text();
   } catch {
     throw new Refusal(UNREACHABLE);

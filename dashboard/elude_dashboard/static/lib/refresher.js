@@ -1,3 +1,4 @@
+import { here } from "./address.js";
 import { swapParts, toast } from "./dom.js";
 import { request } from "./http.js";
 
@@ -51,7 +52,7 @@ export class Refresher {
 /** Keeps a page's parts current by fetching the page again. */
 export function pageRefresher(swapped = () => {}) {
   const refresher = new Refresher(async () => {
-    await swapParts(await request(location.href));
+    await swapParts(await request(here()));
     swapped();
     return true;
   });

@@ -1,7 +1,9 @@
 // What every page has: the theme, menus, dialogs, and buttons and forms that send a request.
 
-import { $, $$, showLocalTimes, toast } from "./dom.js";
+import { keep } from "./address.js";
+import { $, $$, debounced, showLocalTimes, toast } from "./dom.js";
 import { request } from "./http.js";
+import { lendKey } from "./key.js";
 import { startSharing } from "./share.js";
 
 export function confirmed(question, consequence, action) {
@@ -41,7 +43,8 @@ export function startShell({ changed = () => {}, bodies = {} } = {}) {
   }
 
   document.addEventListener("click", async ({ target }) => {
-    const button = target.closest("button");
+    const [button, download] = [target.closest("button"), target.closest("a[download]")];
+    if (download) lendKey(download);
     for (const menu of $$(".menu[open]")) menu.open = menu.contains(target) && !button;
     if (!button) return;
     const { dataset } = button;
@@ -73,4 +76,8 @@ export function startShell({ changed = () => {}, bodies = {} } = {}) {
   matchMedia("(prefers-color-scheme: dark)").onchange = () => document.dispatchEvent(new Event("themechange"));
   if ($("#share")) startSharing($("#share form"));
   showLocalTimes();
+  // The browser forgets this when a page is reached by way of key.js.
+  history.scrollRestoration = "manual";
+  if (history.state?.scrolled) scrollTo(0, history.state.scrolled);
+  addEventListener("scroll", debounced(() => keep({ scrolled: scrollY }), 100));
 }

@@ -1,6 +1,7 @@
 // A run's live rows: one stream to a tab, closed while the tab is hidden.
 
 import { queryOf } from "./address.js";
+import { withKey } from "./key.js";
 
 const RETRY_MILLISECONDS = 1000;
 const MOST_POINTS = 4000;
@@ -58,7 +59,8 @@ export class Stream {
   }
 
   #connect(after) {
-    const source = this.#source = new EventSource(this.url + queryOf({ after, columns: [...this.#points.keys()] }));
+    const url = withKey(this.url + queryOf({ after, columns: [...this.#points.keys()] }));
+    const source = this.#source = new EventSource(url);
     source.addEventListener("update", ({ data, lastEventId }) => {
       const { run, metrics, viewers } = JSON.parse(data);
       after = lastEventId;

@@ -2,6 +2,7 @@
 
 import { Draft } from "../form/draft.js";
 import { Form } from "../form/form.js";
+import { keep } from "../lib/address.js";
 import { $, debounced, h, toast, whole } from "../lib/dom.js";
 import { post } from "../lib/http.js";
 import { startShell } from "../lib/shell.js";
@@ -36,7 +37,7 @@ async function check() {
   }
   // Unreadable text has no form, and an edit there would overwrite it.
   $("#form").inert = source === text && !answer.spec;
-  history.replaceState({ text: text.value }, "");
+  keep({ text: text.value });
   showFaults(answer.faults);
   submit.disabled = answer.faults.length > 0;
   submit.textContent = answer.runs > 1 ? `Start ${whole(answer.runs)} runs` : "Start the run";
@@ -78,9 +79,9 @@ submit.onclick = async () => {
 };
 text.oninput = () => edited(text);
 $("#form").onsubmit = (event) => event.preventDefault();
-startShell();
 draft.spec = spec;
 form.render();
+startShell();
 // After a reload or a step back, carry on with what was written.
 text.value = history.state?.text ?? "";
 edited(text.value ? text : draft);

@@ -1,6 +1,7 @@
-import { remember } from "../lib/address.js";
+import { here, remember } from "../lib/address.js";
 import { $ } from "../lib/dom.js";
 import { request } from "../lib/http.js";
+import { withKey } from "../lib/key.js";
 import { startShell } from "../lib/shell.js";
 
 startShell();
@@ -9,8 +10,9 @@ $("#sign-in").onsubmit = async (event) => {
   event.preventDefault();
   try {
     const headers = { Authorization: `Bearer ${event.target.elements.secret.value.trim()}` };
-    await request("sign-in", { method: "POST", headers });
-    location.reload();
+    const key = event.target.dataset.newKey;
+    await request("sign-in", { method: "POST", headers, key });
+    location.replace(withKey(here(), key));
   } catch (error) {
     $(".fault").textContent = error.status === 401 ? "That token is not valid here." : error.message;
   }

@@ -1,0 +1,21 @@
+// Runs before the first paint. A signed-in browser asks for b/KEY/PAGE and shows PAGE; lib/key.js has the rest.
+{
+  const { key, standing } = document.currentScript.dataset;
+  const base = document.querySelector("base");
+  // Made absolute, since the address that it is relative to changes below.
+  base.setAttribute("href", base.href);
+  const stored = `elude-key ${base.href}`;
+  const page = location.pathname.slice(new URL(base.href).pathname.length).replace(`b/${key}/`, "");
+  const show = (start) =>
+    history.replaceState(history.state, "", `./${start}${page}${location.search}${location.hash}`);
+
+  if (key) show("");
+  if (standing === "signed-in") localStorage.setItem(stored, key);
+  const known = localStorage.getItem(stored);
+  if (standing === "signed-out" && known && known !== key) {
+    document.documentElement.hidden = true;
+    // Unlike a redirect, a reload keeps the page's state in the history.
+    show(`b/${known}/`);
+    location.reload();
+  }
+}

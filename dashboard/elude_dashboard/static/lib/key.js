@@ -1,0 +1,13 @@
+// The sign-in cookie goes only to paths under b/KEY/. The key is added to an address at the moment of its use, so that
+// nothing which can be copied from a page holds it. A share link's pages have another base, and so no key.
+
+export function withKey(path, key = localStorage.getItem(`elude-key ${document.baseURI}`)) {
+  return key ? `b/${key}/${path}` : `./${path}`;
+}
+
+/** Lends the key to a download that was just clicked. Links to pages need none, since ../key.js finds it on arrival. */
+export function lendKey(link) {
+  const plain = link.getAttribute("href");
+  link.href = withKey(plain);
+  setTimeout(() => link.href = plain);
+}

@@ -10,7 +10,7 @@ from fastapi import Depends, Query
 
 from elude.contracts import Json
 from elude.figures import grid_figure
-from elude.statistics.labels import Scalar, as_text, short_names, sort_key
+from elude.statistics.labels import Scalar, as_text, best_first, short_names, sort_key
 from elude.statistics.table import Group
 from elude_dashboard.views import cards
 
@@ -52,7 +52,7 @@ def ranking(analysis: Json, groups: Sequence[Group], choices: Choices) -> tuple[
     context = {
         "analysis": analysis,
         "measure": measure,
-        "rows": sorted(table, key=lambda row: row["rank"] or len(table) + 1)[:MOST_ROWS],
+        "rows": best_first(table)[:MOST_ROWS],
         "groups": groups,
         "axis_names": names,
         "axes_as_columns": len(axes) <= MOST_AXES_AS_COLUMNS,

@@ -202,3 +202,18 @@ def test_a_shared_link_is_live_read_only_and_revocable(server, visit, open_windo
     visit.page.get_by_role("button", name="Revoke").click()
     expect(guest.page.locator("#toast")).to_contain_text("revoked")
     server.post(f"/api/runs/{run}/cancel")
+
+
+def test_a_late_refusal_does_not_cover_a_newer_replay(visit, finished):
+    page, held = visit.page, []
+    page.route("**/replay?entry=99", lambda route: held.append(route))
+    page.goto(f"/runs/{finished['id']}?entry=99")
+    visit.plot("diversity")
+    page.get_by_label("Iteration to replay").fill("20")
+    page.keyboard.press("Enter")
+    expect(page.locator("#replay-caption")).to_contain_text("iteration 20")
+    with page.expect_event("requestfinished"):
+        held[0].continue_()
+    page.evaluate("new Promise(requestAnimationFrame)")
+    assert page.locator("#replay-message").is_hidden()
+    visit.excuse("422")

@@ -1,15 +1,22 @@
+import asyncio
 import json
 import re
+import sqlite3
 import threading
 import time
 from itertools import islice
 
 import httpx
 import pytest
+from sqlalchemy.exc import OperationalError
 
+import elude_dashboard
 from elude.sweeps.plan import parse
+from elude_api.app import create_app
+from elude_api.service import Service
 from elude_dashboard.memo import Memo
 from elude_dashboard.pages.new import presets
+from elude_worker.config import Config
 from tests.specs import endless_world, small_world
 
 HTML = {"Accept": "text/html"}
@@ -105,3 +112,26 @@ def test_viewers_share_one_build_until_it_has_rested():
         viewer.join()
     assert len(builds) == 1
     assert [memo.get(key, 0, build) for key in ("second", "third", "run")] == [2, 3, 4]
+
+
+def test_pages_offer_nothing_that_would_be_refused(server, finished):
+    member = server.post("/api/tokens", {"name": "owns no run"})["token"]
+    comparison = f"/compare?runs={finished['id']}"
+    assert "Share this" in server.http.get(comparison).text
+    assert "Share this" not in server.http.get(comparison, headers={"Authorization": f"Bearer {member}"}).text
+    link = server.post("/api/shares", {"run": finished["id"]})["token"]
+    assert "Go to the runs" in server.http.get("/runs/nothing", headers=HTML).text
+    assert "Go to the runs" not in server.http.get(f"/s/{link}/runs/nothing", headers=HTML).text
+
+
+def test_a_page_says_when_the_database_is_away(tmp_path, monkeypatch):
+    def away(*_):
+        raise OperationalError("SELECT", {}, sqlite3.OperationalError("disk I/O error"))
+
+    service = Service.open(Config(data=tmp_path))
+    elude_dashboard.install(app := create_app(service))
+    monkeypatch.setattr(type(service.database), "read", away)
+    http = httpx.AsyncClient(transport=httpx.ASGITransport(app), headers=HTML)
+    asking = http.get("http://elude/", headers={"Authorization": f"Bearer {service.owner_token}"})
+    answer = asyncio.run(asking)
+    assert (answer.status_code, "reload this page" in answer.text) == (503, True)

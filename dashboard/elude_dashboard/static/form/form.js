@@ -34,7 +34,7 @@ export class Form {
       ),
       card("About this run", this.#fields([], { name, tags, seed, fan_out, notes })),
     ];
-    keepingFocus(() => this.element.replaceChildren(...cards));
+    keepingFocus(this.element, () => this.element.replaceChildren(...cards));
     this.showFaults(this.#faults);
   }
 
@@ -188,6 +188,8 @@ export class Form {
       const raise = tool("Raise", "↑", places.toSpliced(place - 1, 2, place, place - 1));
       const remove = tool("Remove", "×", places.toSpliced(place, 1));
       raise.disabled = !place;
+      // The focus follows the item, so that the next press raises it further.
+      raise.addEventListener("click", () => document.getElementById(`Raise-${dotted(path)}-${place - 1}`).focus());
       remove.disabled = items.length <= schema.minItems;
       const fields = h("div", { className: "fields" }, this.#item([...path, place], schema.items.properties));
       return h("div", { className: "item" }, h("b", {}, `${place + 1}`), fields, h("div", {}, raise, remove));

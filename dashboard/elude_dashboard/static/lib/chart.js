@@ -83,6 +83,8 @@ export class Chart {
   #listen() {
     const { plot, board } = this;
     const { name, length } = this.content;
+    this.#openLegendToKeys();
+    plot.on("plotly_afterplot", () => this.#openLegendToKeys());
     plot.on("plotly_doubleclick", () => board.resetZoom());
     if (!length) return;
     plot.on("plotly_click", ({ points: [{ customdata }] }) => customdata?.entry && board.picked(customdata));
@@ -97,6 +99,24 @@ export class Chart {
       if (moved("yaxis")) remember({ [`${name}.y`]: plot.layout.yaxis.range.map((end) => Number(end.toPrecision(9))) });
       if (moved("xaxis") || moved("yaxis")) board.zoomTo(...moved("xaxis") ? plot.layout.xaxis.range : board.zoom);
     });
+  }
+
+  /** Plotly's legends listen only to the mouse. */
+  #openLegendToKeys() {
+    for (const toggle of $$(".legendtoggle", this.plot)) {
+      const { textContent, style } = toggle.parentNode;
+      Object.assign(toggle, {
+        tabIndex: 0,
+        role: "switch",
+        ariaLabel: textContent,
+        ariaChecked: style.opacity === "1",
+      });
+      toggle.onkeydown = (event) => {
+        if (![" ", "Enter"].includes(event.key)) return;
+        event.preventDefault();
+        for (const type of ["mousedown", "mouseup"]) toggle.dispatchEvent(new MouseEvent(type));
+      };
+    }
   }
 
   /** Plotly reports a click only on a hovered point, and each live redraw clears the hover. */

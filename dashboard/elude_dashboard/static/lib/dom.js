@@ -23,50 +23,21 @@ export function debounced(work, milliseconds) {
   };
 }
 
-/** Runs `change`, after which the focus is again on the element of the same id. */
-export function keepingFocus(change) {
-  const id = document.activeElement?.id;
+const tabStops = (root) =>
+  $$("a, button, input, select, textarea, summary, [tabindex]", root)
+    .filter((element) => !element.disabled && element.checkVisibility());
+
+/** Runs `change`. If that takes away the focused element of `root`, its twin gets the focus, or what took its place. */
+export function keepingFocus(root, change) {
+  const focused = document.activeElement;
+  if (!root.contains(focused)) return change();
+  const place = tabStops(root).indexOf(focused);
   change();
-  if (id && document.activeElement?.id !== id) document.getElementById(id)?.focus({ preventScroll: true });
-}
-
-const lastSeen = new Map();
-
-/** Replaces each `data-part` by its namesake in the server's HTML, keeping what the reader opened or scrolled. */
-export async function swapParts(html) {
-  // A click is lost if its target is replaced between press and release.
-  for (let waited = 0; waited < 20 && $("[data-part] :active"); waited++) {
-    await new Promise((resolve) => setTimeout(resolve, 50));
-  }
-  for (const fresh of $$("[data-part]", new DOMParser().parseFromString(html, "text/html"))) {
-    const part = document.getElementById(fresh.id);
-    if (!part || lastSeen.get(fresh.id) === fresh.innerHTML) continue;
-    lastSeen.set(fresh.id, fresh.innerHTML);
-    const kept = $$("details[id], .scrolls[id]", part).map(({ id, open, scrollTop, scrollLeft }) => {
-      return [id, { open, scrollTop, scrollLeft }];
-    });
-    keepingFocus(() => {
-      part.replaceChildren(...fresh.childNodes);
-      for (const [id, state] of kept) Object.assign(document.getElementById(id) ?? {}, state);
-    });
-  }
-  showLocalTimes();
-}
-
-const UNITS = [["day", 86400], ["hour", 3600], ["minute", 60]];
-const relative = new Intl.RelativeTimeFormat("en", { style: "short" });
-const full = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "long" });
-
-export const localTime = (moment) => full.format(new Date(moment));
-
-export function showLocalTimes() {
-  for (const time of $$("time")) {
-    const age = (Date.now() - new Date(time.dateTime)) / 1000;
-    const [unit, seconds] = UNITS.find(([, seconds]) => age >= seconds) ?? [];
-    const ago = unit ? relative.format(-Math.floor(age / seconds), unit) : "just now";
-    time.title = localTime(time.dateTime);
-    time.textContent = time.dataset.style === "full" ? time.title : ago;
-  }
+  const stops = tabStops(root);
+  if (stops.includes(focused)) return;
+  const isTwin = ({ id, href }) => focused.id ? id === focused.id : href && href === focused.href;
+  const heirs = [stops[place] ?? stops.at(-1), ...stops].filter(Boolean);
+  (heirs.find(isTwin) ?? heirs[0])?.focus({ preventScroll: true });
 }
 
 let toastTimer;
@@ -76,11 +47,4 @@ export function toast(message) {
   Object.assign($("#toast"), { textContent: message ?? "", hidden: !message });
   clearTimeout(toastTimer);
   if (message) toastTimer = setTimeout(toast, 8000);
-}
-
-export function showStatus(status) {
-  const pill = $("#status .status");
-  if (pill.dataset.status === status) return;
-  pill.textContent = pill.dataset.status = status;
-  for (const control of $$("[data-when]")) control.hidden = !control.dataset.when.split(" ").includes(status);
 }

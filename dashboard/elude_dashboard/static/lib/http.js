@@ -3,6 +3,7 @@
 import { withKey } from "./key.js";
 
 const UNREACHABLE = "The server cannot be reached. Check that it is running.";
+const SIGNED_OUT = "Your sign-in has ended. Reload the page to sign in again.";
 
 export class Refusal extends Error {
   constructor(message, status = 0) {
@@ -31,6 +32,7 @@ export async function request(url, { method = "GET", body, headers, key } = {}) 
   }
   const answer = text && response.headers.get("content-type")?.includes("json") ? JSON.parse(text) : text;
   if (response.ok) return answer;
+  if (response.status === 401) throw new Refusal(SIGNED_OUT, 401);
   const message = answer.detail ?? (response.status > 500 ? UNREACHABLE : "The server failed; its log says why.");
   throw new Refusal(message[0].toUpperCase() + message.slice(1), response.status);
 }

@@ -1,6 +1,7 @@
 import { here } from "./address.js";
-import { swapParts, toast } from "./dom.js";
+import { $$, toast } from "./dom.js";
 import { request } from "./http.js";
+import { swapParts } from "./parts.js";
 
 const PAUSE_SECONDS = 2;
 
@@ -39,7 +40,7 @@ export class Refresher {
       if (error.status === undefined) throw error;
       this.#failed = true;
       toast(error.passing ? `${error.message} This page keeps trying.` : error.message);
-      for (const waiting of document.querySelectorAll(".loading")) waiting.textContent = error.message;
+      for (const waiting of $$(".loading")) waiting.textContent = error.message;
       if (error.passing) this.later();
       else this.gaveUp();
     } finally {

@@ -1,8 +1,9 @@
 // The dialog that makes and revokes read-only links.
 
 import { queryOf } from "./address.js";
-import { $, h, localTime } from "./dom.js";
+import { $, h, keepingFocus } from "./dom.js";
 import { post, request } from "./http.js";
+import { localTime } from "./times.js";
 
 export function startSharing(form) {
   const target = JSON.parse(form.elements.target.value);
@@ -29,7 +30,7 @@ export function startSharing(form) {
   async function list() {
     const shares = await request(`api/shares${queryOf({ run: target.run, sweep: target.sweep })}`);
     const own = shares.filter(({ runs }) => !target.runs || `${runs?.toSorted()}` === `${target.runs.toSorted()}`);
-    $("#share-list").replaceChildren(...own.map(row));
+    keepingFocus(form, () => $("#share-list").replaceChildren(...own.map(row)));
   }
 
   async function create() {

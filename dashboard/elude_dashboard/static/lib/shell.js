@@ -1,10 +1,11 @@
 // What every page has: the theme, menus, dialogs, and buttons and forms that send a request.
 
 import { keep } from "./address.js";
-import { $, $$, debounced, showLocalTimes, toast } from "./dom.js";
+import { $, $$, debounced, toast } from "./dom.js";
 import { request } from "./http.js";
 import { lendKey } from "./key.js";
 import { startSharing } from "./share.js";
+import { showLocalTimes } from "./times.js";
 
 export function confirmed(question, consequence, action) {
   const dialog = $("#confirm");
@@ -32,6 +33,21 @@ async function copy(source) {
   toast("Copied.");
 }
 
+/** An open menu closes upon Escape, a choice, or a click or the focus elsewhere. */
+function startMenus() {
+  function closeUnless(staysOpen) {
+    const menu = $(".menu[open]");
+    if (!menu || staysOpen(menu)) return;
+    if (menu.contains(document.activeElement)) $("summary", menu).focus();
+    menu.open = false;
+  }
+  document.addEventListener("keydown", ({ key }) => closeUnless(() => key !== "Escape"));
+  document.addEventListener("focusin", ({ target }) => closeUnless((menu) => menu.contains(target)));
+  document.addEventListener("click", ({ target }) => {
+    closeUnless((menu) => menu.contains(target) && !target.closest("button"));
+  });
+}
+
 /** `changed` is called after a request has changed something. `bodies` shapes a form's data, by its dialog's id. */
 export function startShell({ changed = () => {}, bodies = {} } = {}) {
   async function send({ send, then }, body) {
@@ -42,10 +58,10 @@ export function startShell({ changed = () => {}, bodies = {} } = {}) {
     else changed();
   }
 
+  startMenus();
   document.addEventListener("click", async ({ target }) => {
     const [button, download] = [target.closest("button"), target.closest("a[download]")];
     if (download) lendKey(download);
-    for (const menu of $$(".menu[open]")) menu.open = menu.contains(target) && !button;
     if (!button) return;
     const { dataset } = button;
     if (button.id === "theme") switchTheme();
@@ -55,9 +71,6 @@ export function startShell({ changed = () => {}, bodies = {} } = {}) {
     if (!dataset.send) return;
     if (dataset.question && !await confirmed(dataset.question, dataset.consequence, button.textContent)) return;
     await send(dataset).catch((error) => toast(error.message));
-  });
-  document.addEventListener("keydown", ({ key }) => {
-    if (key === "Escape") $(".menu[open] summary")?.click();
   });
 
   for (const form of $$("form[data-send]")) {

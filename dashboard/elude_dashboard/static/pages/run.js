@@ -1,7 +1,8 @@
 import { queryOf } from "../lib/address.js";
 import { Board, widthOf } from "../lib/board.js";
-import { $, showStatus, swapParts, toast, whole } from "../lib/dom.js";
+import { $, toast, whole } from "../lib/dom.js";
 import { request } from "../lib/http.js";
+import { showStatus, swapParts } from "../lib/parts.js";
 import { Refresher } from "../lib/refresher.js";
 import { startShell } from "../lib/shell.js";
 import { Stream } from "../lib/stream.js";

@@ -39,6 +39,12 @@ $("#list").onchange = ({ target }) => {
   for (const box of target.id === "all" ? boxes() : [target]) selected[target.checked ? "add" : "delete"](box.value);
   showSelection();
 };
+// The buttons are above the list, which is a long way back by Tab.
+$("#list").onkeydown = (event) => {
+  if (event.key !== "Enter" || event.target.type !== "checkbox") return;
+  event.preventDefault();
+  $("#compare").focus();
+};
 $("#clear").onclick = () => {
   selected.clear();
   showSelection();

@@ -72,6 +72,7 @@ export class Replay {
       this.changed();
     } catch (error) {
       if (error.status === undefined) throw error;
+      if (turn !== this.#asked) return;
       if (error.passing) setTimeout(() => this.#askedAt = 0, RETRY_MILLISECONDS);
       Object.assign(message, { hidden: false, textContent: error.message });
     }

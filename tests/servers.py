@@ -9,6 +9,7 @@ import subprocess
 import tempfile
 from contextlib import suppress
 from pathlib import Path
+from urllib.parse import quote
 
 import psycopg
 import pytest
@@ -80,11 +81,38 @@ class Redis(Daemon):
         self.client = redis.Redis.from_url(self.url)
 
     def command(self):
-        options = ["--bind", "127.0.0.1", "--port", str(self.port), "--save", "", "--requirepass", self.password]
-        return [program("redis-server"), *options]
+        return [
+            program("redis-server"),
+            "--bind",
+            "127.0.0.1",
+            "--save",
+            "",
+            "--requirepass",
+            self.password,
+            *self.ports(),
+        ]
+
+    def ports(self):
+        return ["--port", str(self.port)]
 
     def ping(self):
         self.client.ping()
+
+
+class SecureRedis(Redis):
+    """Behind TLS, with a certificate of its own for 127.0.0.1, and with awkward characters in its password."""
+
+    def prepare(self):
+        self.password, self.certificate = f"{secrets.token_hex(8)};@/", self.folder / "certificate"
+        request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key -out certificate"
+        names = "-subj /CN=elude -addext subjectAltName=IP:127.0.0.1"
+        subprocess.run(["openssl", *request.split(), *names.split()], cwd=self.folder, check=True, capture_output=True)
+        self.url = f"rediss://:{quote(self.password, safe=';')}@127.0.0.1:{self.port}/0?ssl_ca_certs={self.certificate}"
+        self.client = redis.Redis.from_url(self.url)
+
+    def ports(self):
+        files = "--tls-cert-file certificate --tls-key-file key"
+        return f"--port 0 --tls-port {self.port} --tls-auth-clients no {files}".split()
 
 
 class Postgres(Daemon):

@@ -5,16 +5,15 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import islice
-from operator import itemgetter
 from typing import Any, Literal
 
-from sqlalchemy import JSON, ColumnElement, Connection, Row, bindparam, delete, func, insert, select, update
+from sqlalchemy import ColumnElement, Connection, Row, bindparam, delete, func, insert, select, update
 
 from elude.contracts import Json
 from elude.spec.faults import validate
 from elude.spec.model import Labels, Spec
 from elude.version import ENGINE_VERSION
-from elude_store.database import now, to_json
+from elude_store.database import now
 from elude_store.errors import Conflict, NotFound
 from elude_store.tables import runs
 
@@ -27,7 +26,7 @@ ENDED = ("finished", "failed", "cancelled")
 BRIEF = [column for column in runs.c if column.name not in {"spec", "summary", "search", "column_names"}]
 """The columns that stay small whatever the spec."""
 
-ROWS_PER_INSERT = 500
+ROWS_PER_INSERT = 250
 
 _TAG_MARK = "\x1f"
 _GET = select(runs).where(runs.c.id == bindparam("run"))
@@ -77,16 +76,10 @@ def add(connection: Connection, spec: Spec, owner: str) -> Run:
 
 
 def add_rows(connection: Connection, rows: Iterable[Json]) -> None:
-    """Inserts rows that all have the same keys. SQLAlchemy's handling of each would take longer than the database's."""
+    """A few at a time, since their specs together may be large."""
     rest = iter(rows)
     while batch := list(islice(rest, ROWS_PER_INSERT)):
-        statement = insert(runs).compile(connection, column_keys=list(batch[0]))
-        documents = [name for name in batch[0] if isinstance(runs.c[name].type, JSON)]
-        for row in batch:
-            for name in documents:
-                row[name] = None if row[name] is None else to_json(row[name])
-        as_tuple = statement.positiontup and itemgetter(*statement.positiontup)
-        connection.exec_driver_sql(str(statement), list(map(as_tuple, batch)) if as_tuple else batch)
+        connection.execute(insert(runs), batch)
 
 
 def get(connection: Connection, run_id: str, *, lock: bool = False, brief: bool = False) -> Run:

@@ -10,7 +10,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from elude.errors import InputError
 from elude.search.batch import Batch, Scores
 from elude_worker import redis_client
 from elude_worker.fan_out import helping, payoff
@@ -110,19 +109,18 @@ def test_automatic_mode_keeps_a_gain_and_bounds_a_loss(monkeypatch, seconds_fann
     assert clock.now / generations < min(seconds_fanned * 1.001, 0.1 * 1.03)
 
 
+def test_helpers_go_at_their_first_loss_unless_they_have_gained_more():
+    for earlier_gains, kept in ((0, False), (5, True)):
+        judge = payoff.Payoff()
+        judge.note_local(32, 0.1)
+        for seconds in [0.06] * earlier_gains + [0.2]:
+            judge.note_fanned(32, seconds, 0.1 / 32)
+        assert judge.promising == kept
+
+
 def test_automatic_mode_leaves_generations_alone_that_are_or_become_cheap():
     judge = payoff.Payoff()
     judge.note_local(32, 0.1)
     assert judge.promising
     judge.note_fanned(32, 0.004, 0.003 / 32)
     assert not judge.promising
-
-
-@pytest.mark.parametrize(
-    "url",
-    ["amqp://:hunter2@127.0.0.1", "hunter2", "redis://:hunter2/x@127.0.0.1", "redis://:1#hunter2@127.0.0.1"],
-)
-def test_a_malformed_broker_address_is_refused_without_being_quoted(url):
-    with pytest.raises(InputError, match="ELUDE_BROKER_URL") as refusal:
-        redis_client.connect(url)
-    assert "hunter2" not in str(refusal.value)

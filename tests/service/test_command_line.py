@@ -1,14 +1,17 @@
 import json
 import os
 import pty
+import signal
 import socket
 import subprocess
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 
 import pytest
 
 import elude
-from tests.serving import ELUDE, Server, environment, run_cli
+from elude_cli.serve import _listen
+from tests.cluster.harness import PLUGIN, BrakedRun
+from tests.serving import ELUDE, Server, environment, run_cli, wait_for
 from tests.specs import endless_world, small_world
 
 
@@ -16,6 +19,14 @@ def written(folder, spec):
     path = folder / "spec.json"
     path.write_text(json.dumps(spec))
     return path
+
+
+def shown_on(screen):
+    shown = b""
+    with suppress(OSError):  # how a terminal says that its program has ended
+        while piece := os.read(screen, 4096):
+            shown += piece
+    return shown
 
 
 def test_run_and_submit_give_the_digest_of_elude_run(server, tmp_path):
@@ -31,10 +42,7 @@ def test_run_shows_a_progress_bar_on_a_terminal(tmp_path):
     command = [*ELUDE, "run", written(tmp_path, small_world())]
     with subprocess.Popen(command, env=environment(TERM="xterm"), stdout=subprocess.PIPE, stderr=terminal) as process:
         os.close(terminal)
-        shown = b""
-        with suppress(OSError):  # how a terminal says that its program has ended
-            while piece := os.read(screen, 4096):
-                shown += piece
+        shown = shown_on(screen)
         assert b"regret" in process.stdout.read()
     assert b"30/30" in shown
 
@@ -72,19 +80,40 @@ def test_other_mistakes_get_one_line(server, tmp_path):
         assert words in done.stderr
 
 
-def test_ctrl_c_stops_the_server_under_a_viewer_and_the_run_carries_on(tmp_path):
-    spec = small_world(4000)
-    server = Server(tmp_path).start()
-    run_id = server.submit(spec)
-    with server.http.stream("GET", f"/api/runs/{run_id}/stream") as viewer:
-        lines = viewer.iter_lines()
-        next(line for line in lines if line.startswith("id: ") and line != "id: 0")
-        server.process.send_signal(2)
-        assert "event: end" not in list(lines), "the run should still have been under way"
-    assert server.stop() == 0
-    assert "Traceback" not in server.log.read_text()
-    with server:
-        assert server.wait(run_id)["digest"] == elude.run(spec).digest
+def test_ctrl_c_stops_the_server_under_a_viewer_and_run_and_watching_carry_on(tmp_path):
+    server = Server(tmp_path, *PLUGIN).start()
+    run = BrakedRun(server, tmp_path / "run")
+    command, variables = [*ELUDE, "show", run.id, "--watch"], environment(TERM="xterm", COLUMNS=200, **server.settings)
+    screen, terminal = pty.openpty()
+    with (
+        subprocess.Popen(command, env=variables, stdout=subprocess.PIPE, stderr=terminal) as watcher,
+        ExitStack() as stack,
+    ):
+        stack.callback(watcher.kill)
+        os.close(terminal)
+        wait_for(lambda: b"running" in os.read(screen, 65536))
+        with server.http.stream("GET", f"/api/runs/{run.id}/stream") as viewer:
+            lines = viewer.iter_lines()
+            next(line for line in lines if line.startswith("id: ") and line != "id: 0")
+            server.process.send_signal(signal.SIGINT)
+            assert "event: end" not in list(lines)
+        assert server.stop() == 0
+        assert "Traceback" not in server.log.read_text()
+        wait_for(lambda: b"trying again" in os.read(screen, 65536))
+        with server:
+            run.finish()
+            shown_on(screen)
+            assert watcher.wait() == 0
+            assert run.now()["digest"] in watcher.stdout.read().decode()
+
+
+def test_answers_do_not_wait_for_acknowledgements():
+    with (
+        _listen("127.0.0.1", 0) as listener,
+        socket.create_connection(listener.getsockname()),
+        listener.accept()[0] as accepted,
+    ):
+        assert accepted.getsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY)
 
 
 def test_the_demo_is_submitted_once_on_loopback(tmp_path):

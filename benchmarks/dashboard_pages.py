@@ -13,10 +13,7 @@ from tests.serving import Server
 from tests.specs import small_world
 
 STORED, SHORT, LONG, ROUNDS = 10_000, 5_000, 500_000, 3
-WHEN_SHOWN = """(selector) => new Promise((resolve) => {
-    const look = () => document.querySelector(selector) ? resolve(performance.now()) : requestAnimationFrame(look);
-    look();
-})"""
+WHEN_SHOWN = "(selector) => document.querySelector(selector) && Date.now()"
 MAIN_CHART, LAST_CHART = "[data-chart=fitness] .scatterlayer path", "[data-chart=diversity] .scatterlayer path"
 
 
@@ -41,12 +38,14 @@ def main():
     with tempfile.TemporaryDirectory() as scratch, chromium() as browser:
         ids, events = fill(Path(scratch))
         with Server(Path(scratch)) as server:
-            page = Visit(browser, server.url, base_url=server.url).page
+            page = Visit(browser, server.url).page
 
             def shown(path, *selectors):
                 page.goto("about:blank")
-                page.goto(path, wait_until="commit")
-                return [page.evaluate(WHEN_SHOWN, selector) / 1e3 for selector in selectors]
+                # The page's own clock would miss the first of its two requests, which finds the browser's key.
+                start = page.evaluate("(url) => { location.assign(url); return Date.now(); }", server.url + path)
+                moments = [page.wait_for_function(WHEN_SHOWN, arg=selector).json_value() for selector in selectors]
+                return [(moment - start) / 1e3 for moment in moments]
 
             # As for a returning reader, the scripts are in the browser's cache. No timed page is in the server's.
             other = server.finish(small_world())["id"]

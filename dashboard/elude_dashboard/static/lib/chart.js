@@ -20,6 +20,12 @@ const TOUCH = matchMedia("(pointer: coarse)").matches;
 export const plotlyLoaded = () =>
   new Promise((onload, onerror) => document.head.append(h("script", { src: $("#plotly").href, onload, onerror })));
 
+/** Plotly draws a figure a second time if its labels or legend need wider margins than it was given. */
+function makeRoom(data, { margin, showlegend, yaxis2 }) {
+  const least = { l: yaxis2 ? 84 : 58, r: data.some(({ colorbar }) => colorbar) ? 76 : 30, b: showlegend ? 84 : 54 };
+  for (const side in least) margin[side] = Math.max(margin[side], least[side]);
+}
+
 export class Chart {
   /** The card as the server describes it: name, title, figure, and the length of its iteration axis, if it has one. */
   content;
@@ -46,6 +52,7 @@ export class Chart {
     const { data, layout } = this.#figure();
     delete layout.title;
     layout.margin.t = Math.max(8, layout.margin.t - TITLE_HEIGHT);
+    if (this.content.length) makeRoom(data, layout);
     layout.width = this.plot.clientWidth - 8;
     const room = parseFloat(getComputedStyle(this.plot).minHeight) - 8;
     if (room > layout.height) layout.height = room;

@@ -1,17 +1,22 @@
-"""The problem `gym` beside the ways in which Gymnasium is usually driven, and on all cores."""
+"""The problem `gym` beside the ways in which Gymnasium is usually driven, beside gymnax, and on all cores."""
 
+import json
+import subprocess
 import time
 from functools import partial
 from itertools import pairwise
+from pathlib import Path
 
 import gymnasium
 import numpy as np
 
 import elude
+from benchmarks.peers import peer_python
 from benchmarks.timing import print_table, side_by_side
 from elude.workers import usable_cores
 
 CANDIDATES = 32
+GYMNAX = Path(__file__).parent / "baselines" / "gym_gymnax.py"
 CASES = [
     *((name, [8]) for name in ("CartPole-v1", "Pendulum-v1", "MountainCar-v0", "MountainCarContinuous-v0")),
     ("Acrobot-v1", [8]),
@@ -62,6 +67,11 @@ def vector_loop(envs, layers, steps):
         observations = envs.step(act(layers, inputs(observations), envs.single_action_space))[0]
 
 
+def gymnax_microseconds(name, layers):
+    command, case = [peer_python("gymnax", "gymnax==1.1.0"), GYMNAX], json.dumps([name, layers, CANDIDATES])
+    return 1e6 * float(subprocess.check_output(command, input=case, text=True))
+
+
 def one_core(name, hidden):
     """A generation around a strategy that has had some training, as most of a run's are."""
     trained = elude.run(spec(name, hidden, 20), threads=1)
@@ -77,7 +87,8 @@ def one_core(name, hidden):
         "ours": partial(problem.score, batch),
     }
     plain, vector, ours = (1e6 * seconds / steps for seconds in side_by_side(contenders, 3, time.process_time).values())
-    return name, hidden, plain, vector, ours, min(plain, vector) / ours
+    gymnax = gymnax_microseconds(name, problem.settings.layers) if problem.releases_gil else ""
+    return name, hidden, plain, vector, ours, min(plain, vector) / ours, gymnax, gymnax and gymnax / ours
 
 
 def all_cores(name, iterations):
@@ -89,8 +100,9 @@ def all_cores(name, iterations):
 
 
 def main():
-    print("Microseconds per step. The peers' networks are NumPy's; `make_vec` has one for each of 32 environments.\n")
-    header = ["Environment", "Hidden", "Plain loop", "make_vec", "Ours", "Times the faster of them"]
+    print("Microseconds per step. The peers' networks are NumPy's; `make_vec` has one for each of 32 environments.")
+    print("gymnax has physics of its own in float32, so its returns are not Gymnasium's; its compiling is left out.\n")
+    header = ["Environment", "Hidden", "Plain loop", "make_vec", "Ours", "Times faster", "gymnax", "Times faster"]
     print_table(header, [one_core(*case) for case in CASES])
     print("Whole runs, in seconds.\n")
     rows = [all_cores("Acrobot-v1", 300), all_cores("Taxi-v4", 60)]

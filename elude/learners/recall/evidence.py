@@ -3,18 +3,18 @@
 import math
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
-from functools import reduce
-from operator import add
 
 
 def level(scores: Sequence[float]) -> float:
     """The mean of the valid scores, or minus infinity unless they are the majority."""
-    valid = [score for score in scores if score > -math.inf]
+    valid = [score for score in scores if score > -math.inf] if -math.inf in scores else scores
     if 2 * len(valid) <= len(scores):
         return -math.inf
     # Summing differences keeps the level of equal scores exact, so that a tie stays a tie.
-    # Not `sum`, which rounds floats differently from Python 3.12 on.
-    return valid[0] + reduce(add, [score - valid[0] for score in valid]) / len(valid)
+    first, total = valid[0], 0.0
+    for score in valid:  # Not `sum`, which rounds floats differently from Python 3.12 on.
+        total += score - first
+    return first + total / len(valid)
 
 
 def spread(scores: Sequence[float]) -> float:

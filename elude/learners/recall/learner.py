@@ -74,7 +74,7 @@ class Recall(Learner):
     def ask(self) -> Floats:
         if self.contenders:
             return np.resize([each.weights for each in self.contenders], (EVALUATIONS, self.space.dimension))
-        return np.vstack([self.search.sample(self.space, self.rng), *(each.weights for each in self._probes())])
+        return np.concatenate([self.search.sample(self.space, self.rng), [each.weights for each in self._probes()]])
 
     def tell(self, fitness: Floats) -> Report:
         self.age += 1

@@ -15,11 +15,11 @@ ELUDE = (sys.executable, "-m", "elude_cli")
 
 def wait_for(condition, seconds=120, what="the condition"):
     """The first true value of `condition()`."""
-    deadline = time.monotonic() + seconds
+    start = time.monotonic()
     while not (value := condition()):
-        if time.monotonic() > deadline:
+        if (waited := time.monotonic() - start) > seconds:
             raise TimeoutError(f"waited {seconds} s for {what}")
-        time.sleep(0.02)
+        time.sleep(min(max(0.02, waited / 20), 0.1))  # asking takes processor time from what is waited for
     return value
 
 

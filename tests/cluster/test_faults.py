@@ -17,7 +17,7 @@ from tests.specs import small_world
 @pytest.fixture(scope="module")
 def shared(tmp_path_factory):
     with Postgres() as postgres, Redis() as redis:
-        url = postgres.new_database()
+        url = postgres.new_database() + "?options=-c%20idle_in_transaction_session_timeout%3D2s"  # like the lease
         with Cluster(tmp_path_factory.mktemp("cluster"), redis.url, url, **QUICK) as cluster:
             cluster.postgres, cluster.redis, cluster.database_url = postgres, redis, url
             yield cluster
@@ -52,14 +52,6 @@ def caught_inside_a_commit(cluster):
     return blocker
 
 
-def test_a_killed_slot(cluster, run):
-    worker = cluster.holder_of(run.id)
-    os.kill(*slots_of(worker.process), signal.SIGKILL)
-    wait_for(lambda: f"run {run.id} lost its worker and is now queued: its process was killed" in cluster.logs())
-    run.finish()
-    assert worker.alive
-
-
 def test_a_killed_worker_takes_its_slots_with_it_and_another_carries_on(cluster, run):
     worker = cluster.holder_of(run.id)
     worker.process.kill()
@@ -68,11 +60,14 @@ def test_a_killed_worker_takes_its_slots_with_it_and_another_carries_on(cluster,
     run.finish()
 
 
-def test_a_kill_inside_a_commit(cluster, run):
-    (slot,) = slots_of(cluster.holder_of(run.id).process)
+def test_a_slot_killed_inside_a_commit(cluster, run):
+    worker = cluster.holder_of(run.id)
+    (slot,) = slots_of(worker.process)
     with caught_inside_a_commit(cluster):
         os.kill(slot, signal.SIGKILL)
+    wait_for(lambda: f"run {run.id} lost its worker and is now queued" in cluster.logs())
     run.finish()
+    assert worker.alive
 
 
 @pytest.mark.parametrize("inside_a_commit", [False, True])
@@ -251,4 +246,8 @@ def test_redis_away_at_submit_and_under_a_run_that_fans_out(cluster, tmp_path, s
         else:
             cluster.redis.process.send_signal(signal.SIGCONT)
     assert cluster.redis.password not in cluster.logs()
+    app = RedisBroker(cluster.redis.url).app
+    for _ in range(150):  # more than workers would take in time if they looked only once a second
+        app.send_task(TAKE_TURNS)
+    wait_for(lambda: not cluster.redis.client.llen("elude"), 60, what="the messages to be taken")
     helped_run(cluster, tmp_path / "afterwards")

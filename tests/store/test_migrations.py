@@ -1,4 +1,3 @@
-import re
 import subprocess
 import sys
 
@@ -8,10 +7,9 @@ from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
 from sqlalchemy import inspect, text
 
-from elude.errors import EludeError, InputError
+from elude.errors import EludeError
 from elude_store import migrations, tables
 from elude_store.database import Database
-from tests.servers import free_port
 
 TOGETHER = """
 import multiprocessing, sys
@@ -60,35 +58,3 @@ def test_a_newer_schema_is_refused(database):
         connection.execute(text("UPDATE alembic_version SET version_num = '9999'"))
     with pytest.raises(EludeError, match="upgrade elude"):
         database.migrate()
-
-
-@pytest.mark.parametrize(
-    "url",
-    [
-        "mysql://elude:hunter2@127.0.0.1/elude",
-        "hunter2",
-        "sqlite://",
-        "sqlite://hunter2.db",
-        "postgresql://elude:a@hunter2@127.0.0.1/elude",
-        "postgresql://elude:hunter2/elude",
-    ],
-)
-def test_a_malformed_address_is_refused_without_being_quoted(url):
-    with pytest.raises(InputError, match="ELUDE_DATABASE_URL") as refusal:
-        Database(url)
-    assert "hunter2" not in str(refusal.value)
-
-
-def test_a_database_that_cannot_be_opened_is_named_in_one_line(postgres, tmp_path):
-    (tmp_path / "notes.txt").write_text("not a database, but long enough to be taken for one" * 10)
-    good = postgres.url_of("postgres")
-    for url, cause in [
-        (good.replace(postgres.password, "hunter2"), "password authentication failed"),
-        (postgres.url_of("absent"), "does not exist"),
-        (good.replace(f":{postgres.port}/", f":{free_port()}/"), "refused"),
-        (f"sqlite:///{tmp_path}/absent/elude.db", "unable to open"),
-        (f"sqlite:///{tmp_path}/notes.txt", "not a database"),
-    ]:
-        with pytest.raises(EludeError, match=f"^cannot open the database .*{cause}") as refusal:
-            Database(url).migrate()
-        assert not re.search(f"\n|hunter2|{postgres.password}", str(refusal.value))

@@ -7,19 +7,16 @@ from typing import Any
 
 from celery import bootsteps
 from celery.signals import task_postrun
-from celery.worker.state import reserved_requests
-from kombu.asynchronous import get_event_loop
+from celery.worker.state import requests, reserved_requests, task_ready
 
 from elude.errors import EludeError
 from elude_worker import redis_client
 from elude_worker.broker import Broker
 
-WINDING_UP_SECONDS = 0.01
-"""Celery counts a task as reserved until a moment after its end."""
-
 
 class RedisBroker(Broker):
     def __init__(self, url: str) -> None:
+        self._loop: Any = None
         self._client = redis_client.connect(url)
         if fault := self.fault():
             raise EludeError(fault)
@@ -36,19 +33,27 @@ class RedisBroker(Broker):
 
     def slot_freed(self) -> None:
         """Celery's loop would otherwise find out up to a second later."""
-        if loop := get_event_loop():
-            loop.call_soon(loop.call_later, WINDING_UP_SECONDS, lambda: None)
+        if self._loop:
+            self._loop.call_soon(lambda: None)
 
     def consume(self, tasks: dict[str, Callable[..., None]], threads: int, taken: Callable[[], int]) -> None:
+        broker = self
+
+        def ended(task_id: str, **_: Any) -> None:
+            if request := requests.get(task_id):
+                task_ready(request)  # Celery would do so only after its loop had woken and looked
+            self.slot_freed()
+
         class OnlyWhenFree(bootsteps.StartStopStep):  # type: ignore[misc]
             """Leaves messages to other workers while every slot here is busy."""
 
             requires = ("celery.worker.consumer.tasks:Tasks",)
 
             def start(self, consumer: Any) -> None:
+                broker._loop = consumer.hub
                 consumer.task_consumer.channel.qos.can_consume = lambda: len(reserved_requests) + taken() < threads
 
         self.app.steps["consumer"].add(OnlyWhenFree)
-        task_postrun.connect(lambda **_: self.slot_freed(), weak=False)
+        task_postrun.connect(ended, weak=False)
         warnings.filterwarnings("ignore", "(?s).*worker_cancel_long_running_tasks")  # it concerns late acks only
         super().consume(tasks, threads, taken)

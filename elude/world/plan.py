@@ -138,8 +138,9 @@ class Plan:
             for kind, (start, bodies) in enumerate(zip(self.first, self.population, strict=False)):
                 if bodies and (sensed[kind] or kind in touched):
                     keys[kind] = self._keys * BLOCK
-                    self._searches.append((place, start, bodies, own - start, own_stop - own, sensed[kind], keys[kind]))
-                    self._sights += [(place, start, keys[kind] + rank * BLOCK) for rank in range(sensed[kind])]
+                    search = place, start, bodies, own - start, own_stop - own, sensed[kind], keys[kind]
+                    self._searches.append((*search, len(self._sights)))
+                    self._sights += [(place, start)] * sensed[kind]
                     self._keys += max(2, sensed[kind] + sensed[kind] % 2)
             bands.append((own, own_stop, speed / self.unit, keys, sensed, sight))
         return bands
@@ -153,8 +154,7 @@ class Plan:
             "seen": bodies * WIDTH,
             "gone": bodies * self.worlds,
             "keys": self._keys * BLOCK,
-            "picks": self._keys * BLOCK,
-            "offsets": len(self._sights) * BLOCK,
+            "offsets": (len(self._sights) + 2) * BLOCK,  # a search finds two, even if fewer are sensed
             "inputs": len(self._sights) * 2 * BLOCK,
             "weights": len(self.used) * WIDTH,
             "hidden": _rows(self._hidden_layer) * BLOCK,

@@ -47,10 +47,8 @@ class Pack(NamedTuple):
     """[body, world]: the last step in which it was eaten, killed or caught."""
     keys: Any
     """[search, rank, lane]: the nearest bodies."""
-    picks: Any
-    """Like `keys`: where those bodies stand in `seen`, counted from the first of their kind."""
     offsets: Any
-    """[sight, lane]: the way to the body."""
+    """[sight, lane]: first where the body stands in `seen`, counted from the first of its kind; then the way to it."""
     inputs: Any
     """[sight, 2, lane]: its distance and angle."""
     weights: Any
@@ -110,12 +108,12 @@ def _whole_numbers(names: str) -> np.dtype[np.void]:
     return np.dtype([(name, np.int64) for name in names.split()])
 
 
-SEARCH = _whole_numbers("place start bodies own_first own_count wanted key")
-"""The band at `place` looks for the `wanted` nearest among `bodies` from `start`, and leaves their keys at `key`.
-Counted from `start`, its own `own_count` bodies begin at `own_first`."""
+SEARCH = _whole_numbers("place start bodies own_first own_count wanted key sight")
+"""The band at `place` looks for the `wanted` nearest among `bodies` from `start`. It leaves their keys at `key`,
+and they are its sights from `sight` on. Counted from `start`, its own `own_count` bodies begin at `own_first`."""
 
-SIGHT = _whole_numbers("place start key")
-"""The band at `place` senses the body whose key stands at `key`, of the kind that begins with body `start`."""
+SIGHT = _whole_numbers("place start")
+"""The band at `place` senses a body of the kind that begins with body `start`."""
 
 NEURON_PAIR = _whole_numbers("first_value values weights row other_weights other_row")
-"""Two neurons that weigh the same rows of values. The last of an odd number is paired with itself."""
+"""Two neurons that weigh the same rows of values. The last of an odd number stands for both."""

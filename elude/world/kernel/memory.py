@@ -39,6 +39,7 @@ def region(_: Any, memory: Any, word: Any, element: Any) -> Any:
     pointer = types.CPointer(element.instance_type)
 
     def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        builder.function.attributes.alignstack = 64  # or spilled vectors straddle cache lines, and in some runs pages
         start = builder.ptrtoint(context.make_array(memory)(context, builder, values[0]).data, cgutils.intp_t)
         aligned = builder.and_(builder.add(start, start.type(63)), start.type(-64))
         address = builder.add(aligned, _times(builder, values[1], 4))

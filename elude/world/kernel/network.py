@@ -3,6 +3,8 @@
 import math
 from typing import Any
 
+import numpy as np
+
 from elude.compiling import stage
 from elude.world.kernel.lanes import fma
 from elude.world.kernel.layout import Pack
@@ -17,31 +19,55 @@ LARGEST = 1e30
 
 @stage
 def load_weights(pack: Pack, world: int, strategy: Any) -> None:
-    for column in range(len(pack.used)):
-        weight = SCALE * min(max(strategy[pack.used[column]], -LARGEST), LARGEST)
-        for lane in range(world, WIDTH, pack.rules.worlds):
-            pack.weights[column * WIDTH + lane] = weight
+    for member in range(WIDTH >> pack.rules.world_bits):
+        lane = member * pack.rules.worlds + world
+        for column in range(len(pack.used)):
+            weight = strategy[np.uint64(pack.used[column])]
+            pack.weights[column * WIDTH + lane] = SCALE * min(max(weight, -LARGEST), LARGEST)
 
 
 @stage
 def think(pack: Pack) -> None:
     """One part at a time for all bands, so that no neuron waits for the one just before it."""
-    _layer(pack, pack.hidden_layer, pack.inputs, pack.hidden)
-    _layer(pack, pack.output_layer, pack.hidden, pack.outputs)
+    for number in range(len(pack.hidden_layer)):
+        pair = pack.hidden_layer[number]
+        # The paper's sizes, with carnivores and without, get loops of a known length.
+        if pair.values == 12:
+            _weigh(pack, pair, 12, pack.inputs, pack.hidden)
+        elif pair.values == 8:
+            _weigh(pack, pair, 8, pack.inputs, pack.hidden)
+        else:
+            _weigh(pack, pair, pair.values, pack.inputs, pack.hidden)
+    _fire(pack.hidden_layer, pack.hidden)
+    for number in range(len(pack.output_layer)):
+        pair = pack.output_layer[number]
+        _weigh(pack, pair, pair.values, pack.hidden, pack.outputs)
+    _fire(pack.output_layer, pack.outputs)
 
 
 @stage
-def _layer(pack: Pack, pairs: Any, values: Pointer, activity: Pointer) -> None:
+def _weigh(pack: Pack, pair: Any, columns: int, values: Pointer, activity: Pointer) -> None:
+    if pair.row == pair.other_row:
+        _sum(pack, pair, columns, values, activity, False)
+    else:
+        _sum(pack, pair, columns, values, activity, True)
+
+
+@stage
+def _sum(pack: Pack, pair: Any, columns: int, values: Pointer, activity: Pointer, both: bool) -> None:
     """Neurons go two at a time, which gives the multipliers enough sums to work on."""
-    for number in range(len(pairs)):
-        pair = pairs[number]
-        one = load_row(pack.weights, pair.weights + pair.values)
-        other = load_row(pack.weights, pair.other_weights + pair.values)
-        for column in range(pair.values):
-            value = load(values, (pair.first_value + column) * BLOCK)
-            one = fma(load_row(pack.weights, pair.weights + column), value, one)
-            other = fma(load_row(pack.weights, pair.other_weights + column), value, other)
-        store(activity, pair.row * BLOCK, one)
+    one = load_row(pack.weights, pair.weights + columns)
+    other = load_row(pack.weights, pair.other_weights + columns)
+    for column in range(columns):
+        value = load(values, (pair.first_value + column) * BLOCK)
+        one = fma(load_row(pack.weights, pair.weights + column), value, one)
+        other = fma(load_row(pack.weights, pair.other_weights + column), value, other)
+    store(activity, pair.row * BLOCK, one)
+    if both:
         store(activity, pair.other_row * BLOCK, other)
+
+
+@stage
+def _fire(pairs: Any, activity: Pointer) -> None:
     for row in range(pairs[-1].other_row + 1):
         store(activity, row * BLOCK, sigmoid(load(activity, row * BLOCK)))

@@ -42,7 +42,6 @@ def _play(
         region(memory, rules.seen, np.uint32),
         region(memory, rules.gone, np.uint32),
         region(memory, rules.keys, np.uint32),
-        region(memory, rules.picks, np.uint32),
         region(memory, rules.offsets, np.uint32),
         region(memory, rules.inputs, np.float32),
         region(memory, rules.weights, np.float32),

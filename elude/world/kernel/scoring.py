@@ -16,14 +16,14 @@ def report(pack: Pack, world: int, strategy: Any, results: Any) -> None:
     """Writes one world's counts so far and their fitness, which is NaN if a weight is not finite."""
     for count in range(COUNTS):
         total = 0
-        for lane in range(world, BLOCK, pack.rules.worlds):
-            total += pack.totals[count * BLOCK + lane]
+        for member in range(BLOCK >> pack.rules.world_bits):
+            total += pack.totals[count * BLOCK + member * pack.rules.worlds + world]
         results[count] = total
     results[TRAVEL] *= pack.rules.travel_unit
-    results[FITNESS] = _fitness(pack.rules, results)
+    finite = True
     for weight in range(len(strategy)):
-        if not math.isfinite(strategy[weight]):
-            results[FITNESS] = math.nan
+        finite &= math.isfinite(strategy[weight])
+    results[FITNESS] = _fitness(pack.rules, results) if finite else math.nan
 
 
 @stage

@@ -36,17 +36,20 @@ def find_nearest(pack: Pack) -> None:
     fill_rows(pack.seen, pack.rules.first[KINDS], pack.places, pack.rules.worlds)
     for number in range(len(pack.searches)):
         search = pack.searches[number]
+        among_own = np.uint64(search.own_first) < np.uint64(search.bodies)
         # Constant flags give each usual case its own copy of the loop.
         if pack.rules.float_keys:
-            _find_two(pack, search, 0, True)
+            _find_two(pack, search, 0, True, True)
+        elif among_own:
+            _find_two(pack, search, 0, False, True)
         else:
-            _find_two(pack, search, 0, False)
+            _find_two(pack, search, 0, False, False)
         for rank in range(2, search.wanted, 2):
-            _find_two(pack, search, rank, pack.rules.float_keys != 0)
+            _find_two(pack, search, rank, pack.rules.float_keys != 0, True)
 
 
 @stage
-def _find_two(pack: Pack, search: Any, rank: int, float_keys: bool) -> None:
+def _find_two(pack: Pack, search: Any, rank: int, float_keys: bool, among_own: bool) -> None:
     """Stores the keys of this rank and the next."""
     here, at, index_mask = load(pack.places, search.place), search.key + rank * BLOCK, pack.rules.index_mask
     distance_mask = (SIGN - 1) ^ index_mask  # the greatest distance, 2**31, converts as a negative number
@@ -58,7 +61,7 @@ def _find_two(pack: Pack, search: Any, rank: int, float_keys: bool) -> None:
         else:
             key = with_low_byte(squared, INDICES[index])
         member = index - search.own_first
-        if np.uint64(member) < np.uint64(search.own_count):  # nobody senses itself
+        if among_own and np.uint64(member) < np.uint64(search.own_count):  # nobody senses itself
             key = where(load(pack.members, 0) == member, NOBODY, key)
         if rank:
             key = where(key > load(pack.keys, at - BLOCK), key, NOBODY)
@@ -66,5 +69,6 @@ def _find_two(pack: Pack, search: Any, rank: int, float_keys: bool) -> None:
         nearest = minimum(nearest, key)
     store(pack.keys, at, nearest)
     store(pack.keys, at + BLOCK, second)
-    store(pack.picks, at, (nearest & index_mask) * WIDTH)
-    store(pack.picks, at + BLOCK, (second & index_mask) * WIDTH)
+    sight = (search.sight + rank) * BLOCK
+    store(pack.offsets, sight, (nearest & index_mask) * WIDTH)
+    store(pack.offsets, sight + BLOCK, (second & index_mask) * WIDTH)

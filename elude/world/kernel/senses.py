@@ -30,7 +30,7 @@ def sense(pack: Pack) -> None:
 @stage
 def _locate(pack: Pack, number: int) -> None:
     sight = pack.sights[number]
-    there = gather(pack.seen, sight.start, pack.picks, sight.key)
+    there = gather(pack.seen, sight.start, pack.offsets, number * BLOCK)
     store(pack.offsets, number * BLOCK, subtract_halves(there, load(pack.places, sight.place)))
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import Annotated, Any, Self
 
-from pydantic import Field, create_model, model_validator
+from pydantic import ConfigDict, Field, create_model, model_validator
 
 from elude.errors import SpecError
 from elude.settings import MAX_ITERATIONS, Settings
@@ -19,6 +19,8 @@ DRIFT_CHECKS = 16
 
 
 class Changes(Settings):
+    model_config = ConfigDict(use_attribute_docstrings=False)  # pydantic would search every module for their source
+
     @property
     def given(self) -> dict[str, Any]:
         # Most blocks are empty, and a large sweep reads thousands of them.
@@ -76,6 +78,10 @@ class Phase(Settings):
         notes = [_in_words(name, value) for name, value in self.overrides.items()]
         notes += [f"{name} → {value:g}" for name, value in self.targets.items()]
         return " + ".join(self.tasks) + (f" ({', '.join(notes)})" if notes else "")
+
+    @property
+    def changes_the_world(self) -> bool:
+        return bool(self.world.model_fields_set or self.drift.model_fields_set)  # type: ignore[attr-defined]
 
     def lasting(self, iterations: int) -> Self:
         return self.model_copy(update={"iterations": iterations})

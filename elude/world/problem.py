@@ -52,9 +52,8 @@ class WorldSettings(World):
         self._check_work(self, "steps")
         for number, phase in enumerate(self.phases):
             try:
-                for world in phase.worlds(self):
-                    if world is not self:
-                        self._check_work(world, "world")
+                for world in phase.worlds(self) if phase.changes_the_world else ():
+                    self._check_work(world, "world")
             except SpecError as error:
                 raise SpecError(*(Fault(f"phases.{number}.{f.field}", f.message) for f in error.faults)) from None
         return self

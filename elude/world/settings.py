@@ -120,7 +120,8 @@ class World(Settings):
     def dimension(self) -> int:
         """The number of weights in a strategy: one network for each species."""
         inputs = 2 * self.nearest * len(self.input_kinds)
-        return sum(group.hidden * (inputs + 1) + 2 * (group.hidden + 1) for group in self.team)
+        layers = [species.hidden or self.hidden for species in self.species] or [self.hidden]
+        return sum(hidden * (inputs + 1) + 2 * (hidden + 1) for hidden in layers)
 
     @property
     def scale(self) -> dict[str, float]:
@@ -144,18 +145,19 @@ class World(Settings):
 
     @model_validator(mode="after")
     def _fits(self) -> Self:
-        self._count_the_team()
+        if self.species:
+            self._count_the_team()
         self._check_lengths()
         if self.obstacles:
             self._check_obstacles()
-        if self.dimension > MAX_WEIGHTS:
+        if (weights := self.dimension) > MAX_WEIGHTS:
             raise SpecError.at(
-                "hidden", f"the networks have {self.dimension:,} weights, over {MAX_WEIGHTS:,}; lower it or `nearest`"
+                "hidden", f"the networks have {weights:,} weights, over {MAX_WEIGHTS:,}; lower it or `nearest`"
             )
         return self
 
     def _count_the_team(self) -> None:
-        total = sum(group.agents for group in self.team)
+        total = sum(species.count for species in self.species)
         if total > MAX_BODIES:
             raise SpecError.at("species", f"they have {total:,} agents, over {MAX_BODIES:,}; lower a count")
         if "agents" in self.model_fields_set and self.agents != total:
@@ -171,15 +173,15 @@ class World(Settings):
     def _check_lengths(self) -> None:
         radii = ["eat_radius", "collision_radius", "catch_radius", "hunt_radius"]
         radii += ["obstacle_radius"] if self.obstacles else []
-        finest = FINEST * self.size / GRID
-        for name, length in ({name: getattr(self, name) for name in radii} | self._speeds()).items():
+        finest, speeds = FINEST * self.size / GRID, self._speeds()
+        for name, length in ({name: getattr(self, name) for name in radii} | speeds).items():
             if length < finest:
                 raise SpecError.at(
                     name,
                     f"a length of {length:g} is too small for the resolution of a world of size {self.size:g}; "
                     f"make it at least {finest * 1.005:.3g}, or lower `size`",
                 )
-        for name, speed in self._speeds().items():
+        for name, speed in speeds.items():
             if speed > 10 * self.size:
                 raise SpecError.at(name, f"a move of {speed:g} circles the world over ten times; raise `size`")
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NoReturn
 
 import numpy as np
 from gymnasium.spaces import Box
@@ -19,6 +19,7 @@ from elude.world.settings import GRID, World
 from elude.world.simulation import Simulation
 
 ByAgent = dict[str, Any]
+NO_EPISODE = "no episode is under way; call `reset` first"
 
 
 class WorldEnv(ParallelEnv):  # type: ignore[misc]
@@ -33,11 +34,12 @@ class WorldEnv(ParallelEnv):  # type: ignore[misc]
 
     def __init__(self, tasks: str | Iterable[str] = "grazing", render_mode: None = None, **settings: Any) -> None:
         if render_mode is not None:
-            raise InputError("this environment does not render; draw its `state()` instead")
+            self.render()
         self.render_mode = render_mode
         self.world = validate(World, settings)
         self._simulation = Simulation(self.world, read_tasks(tasks))
         self._rng = np.random.default_rng()
+        self._episode: Episode | None = None
         self.agents: list[str] = []
         self.possible_agents = [f"agent_{number}" for number in range(self.world.agents)]
         senses = self.world.nearest * self._simulation.kinds
@@ -64,10 +66,11 @@ class WorldEnv(ParallelEnv):  # type: ignore[misc]
 
     def step(self, actions: Mapping[str, ArrayLike]) -> tuple[ByAgent, ByAgent, ByAgent, ByAgent, ByAgent]:
         if not self.agents:
-            raise InputError("no episode is under way; call `reset` first")
-        self._episode.act(self._outputs(actions))
-        before, self._rewarded = self._rewarded, self._episode.fitness
-        over = self._episode.step == self.world.steps
+            raise InputError(NO_EPISODE)
+        episode = self._begun()
+        episode.act(self._outputs(actions))
+        before, self._rewarded = self._rewarded, episode.fitness
+        over = episode.step == self.world.steps
         shared = (dict.fromkeys(self.agents, value) for value in (self._rewarded - before, False, over))
         rewards, terminations, truncations = shared
         self.agents = [] if over else self.agents
@@ -75,8 +78,16 @@ class WorldEnv(ParallelEnv):  # type: ignore[misc]
 
     def state(self) -> NDArray[np.float32]:
         """The (x, y) of the food, the agents, the carnivores and the obstacles."""
-        places = np.concatenate([self._episode.places(kind) for kind in range(KINDS)])
+        places = np.concatenate([self._begun().places(kind) for kind in range(KINDS)])
         return (places * (self.world.size / GRID)).astype(np.float32)
+
+    def render(self) -> NoReturn:
+        raise InputError("this environment does not render; draw its `state()` instead")
+
+    def _begun(self) -> Episode:
+        if self._episode is None:
+            raise InputError(NO_EPISODE)
+        return self._episode
 
     def _outputs(self, actions: Mapping[str, ArrayLike]) -> NDArray[np.float64]:
         try:
@@ -91,10 +102,10 @@ class WorldEnv(ParallelEnv):  # type: ignore[misc]
 
     def _observations(self) -> ByAgent:
         space = self.observation_spaces["agent_0"]
-        return dict(zip(self.possible_agents, self._episode.inputs.clip(space.low, space.high), strict=True))
+        return dict(zip(self.possible_agents, self._begun().inputs.clip(space.low, space.high), strict=True))
 
     def _infos(self) -> ByAgent:
-        counts = {name: float(count[0]) for name, count in self._episode.counts._asdict().items()}
+        counts = {name: count.item() for name, count in self._begun().counts._asdict().items()}
         return {agent: dict(counts) for agent in self.possible_agents}
 
 

@@ -1,10 +1,13 @@
 """One world, stepped from Python by the kernel that scores it."""
 
+from functools import cached_property
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
 from elude.contracts import Floats
-from elude.world.kernel.layout import ACT, AGENTS, BEGIN, COUNTS, FITNESS, RESULTS, SENSE, THINK
+from elude.world.kernel.layout import ACT, AGENTS, BEGIN, COUNTS, FITNESS, KINDS, RESULTS, SENSE, THINK
 from elude.world.kernel.play import play
 from elude.world.kernel.width import BLOCK
 from elude.world.simulation import Simulation
@@ -16,6 +19,7 @@ class Episode:
 
     def __init__(self, simulation: Simulation, seed: int, weights: Floats | None = None) -> None:
         self.simulation, self.step = simulation, 0
+        self._beginning = simulation, seed, weights
         self._plan = plan = simulation.plan(worlds=1)
         memory, self._results = np.zeros(plan.words, np.uint32), np.zeros((RESULTS, 1))
         strategy = plan.readable(np.zeros((1, plan.dimension)) if weights is None else weights[None])
@@ -24,7 +28,21 @@ class Episode:
         sizes = plan.agents["stop"] - plan.agents["first"]
         self._band = np.arange(len(sizes)).repeat(sizes)
         self._lane = np.concatenate([np.arange(size) for size in sizes])
+        self._pairs = (2 * self._band[:, None] + np.arange(2)) * BLOCK + self._lane[:, None]
         self._play(BEGIN | SENSE)
+
+    def __reduce__(self) -> tuple[type["Episode"], tuple[Any, ...], tuple[Any, ...]]:
+        """A copy begins anew and then catches up, as the memory's layout depends on its address and the processor."""
+        bodies = self._plan.first[KINDS]
+        places, gone = (self._region(name)[:bodies] for name in ("places", "gone"))
+        so_far = self.step, places, gone, self._region("net")[self._pairs], self._totals().sum(1)
+        return Episode, self._beginning, so_far
+
+    def __setstate__(self, so_far: tuple[Any, ...]) -> None:
+        self.step, places, gone, net, totals = so_far
+        self._region("places")[: len(places)], self._region("gone")[: len(gone)] = places, gone
+        self._region("net")[self._pairs], self._totals()[:, 0] = net, totals
+        self.look()
 
     def advance(self, steps: int = 1) -> None:
         """Lets the networks play on."""
@@ -34,8 +52,7 @@ class Episode:
 
     def act(self, outputs: Floats) -> None:
         """Plays one step with these (agents, 2) values in [0, 1] in place of the networks' outputs."""
-        rows = 2 * self._band[:, None] + np.arange(2)
-        self._region("outputs").view(np.float32)[rows * BLOCK + self._lane[:, None]] = outputs
+        self._region("outputs").view(np.float32)[self._pairs] = outputs
         self._play(ACT)
         self.step += 1
         self.look()
@@ -61,7 +78,7 @@ class Episode:
     def fitness(self) -> float:
         return float(self._results[FITNESS, 0])
 
-    @property
+    @cached_property
     def sensing(self) -> NDArray[np.bool_]:
         """(agents, kind, rank): whether that agent senses such a body."""
         sensing: NDArray[np.bool_]
@@ -85,11 +102,20 @@ class Episode:
     @property
     def inputs(self) -> NDArray[np.float32]:
         """(agents, inputs): what each network is given."""
+        live, cells = self._input_cells
+        inputs = np.zeros(live.shape, np.float32)
+        inputs[live] = self._region("inputs").view(np.float32)[cells]
+        return inputs
+
+    @cached_property
+    def _input_cells(self) -> tuple[NDArray[np.bool_], NDArray[np.intp]]:
+        """Which inputs are in use, and where the kernel leaves those."""
         live = self.sensing[:, : self.simulation.kinds].reshape(len(self._band), -1).repeat(2, axis=1)
         rows = 2 * self._plan.agents["sight"][self._band, None] + live.cumsum(1) - 1
-        inputs = np.zeros(live.shape, np.float32)
-        inputs[live] = self._region("inputs").view(np.float32)[(rows * BLOCK + self._lane[:, None])[live]]
-        return inputs
+        return live, (rows * BLOCK + self._lane[:, None])[live]
+
+    def _totals(self) -> NDArray[np.int64]:
+        return self._region("totals")[: 2 * COUNTS * BLOCK].view(np.int64).reshape(COUNTS, BLOCK)
 
     def _region(self, name: str) -> NDArray[np.uint32]:
         return self._memory[self._plan.rules[name] :]

@@ -24,6 +24,10 @@ class Simulation:
         self.world, self.tasks, self.kinds = world, tasks, kinds or len(world.input_kinds)
         self._plans: dict[int, Plan] = {}
 
+    def __reduce__(self) -> tuple[type["Simulation"], tuple[object, ...]]:
+        """Plans suit this processor's vectors alone, so a copy makes its own."""
+        return Simulation, (self.world, self.tasks, self.kinds)
+
     def plan(self, worlds: int) -> Plan:
         if worlds not in self._plans:
             self._plans[worlds] = Plan(self.world, self.tasks, self.kinds, worlds)

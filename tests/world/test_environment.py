@@ -1,3 +1,6 @@
+import copy
+import pickle
+
 import numpy as np
 import pytest
 from pettingzoo.test import parallel_api_test, parallel_seed_test
@@ -43,12 +46,31 @@ def test_a_seed_decides_later_resets_too():
     assert starts(0)[0] != starts(0)[1] != starts(1)[1]
 
 
+@pytest.mark.parametrize("duplicate", [copy.deepcopy, lambda env: pickle.loads(pickle.dumps(env))])
+def test_a_copy_goes_on_as_the_original_would(duplicate):
+    def play(env, steps, seed):
+        moves = np.random.default_rng(seed).random((steps, len(env.agents), 2))
+        return [env.step(dict(zip(env.agents, move, strict=True))) for move in moves], env.state()
+
+    env = parallel_env(**CHANGED, size=25)
+    env.reset(seed=2)
+    play(env, 13, seed=0)  # so that a travel window is open
+    copies = [duplicate(env) for _ in range(4)]
+    expected = play(env, 17, seed=1)
+    for other in copies:
+        np.testing.assert_equal(play(other, 17, seed=1), expected)
+
+
 def test_misuse_is_explained():
     with pytest.raises(SpecError, match="did you mean 'agents'"):
         parallel_env(agent=2)
     env = parallel_env(agents=2)
     with pytest.raises(InputError, match="call `reset`"):
         env.step({})
+    with pytest.raises(InputError, match="call `reset`"):
+        env.state()
+    with pytest.raises(InputError, match="does not render"):
+        env.render()
     env.reset()
     with pytest.raises(InputError, match="no action for 'agent_1'"):
         env.step({"agent_0": (0, 0)})

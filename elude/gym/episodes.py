@@ -1,6 +1,7 @@
 """Playing episodes: by calling an environment's `step` or, where we have its physics, in one compiled loop."""
 
 from collections.abc import Callable, Sequence
+from copy import copy
 from functools import cache, partial
 from typing import Any
 
@@ -32,9 +33,9 @@ def stepped(changed: Changed, sizes: Sizes, candidates: Floats, seeds: Sequence[
 
 def simulated(changed: Changed, sizes: Sizes, candidates: Floats, seeds: Sequence[int], most_steps: int) -> Floats:
     """The same as `stepped`, to the bit. The environment only supplies its constants and each episode's start."""
-    env: Any = changed.env
+    env: Any = copy(changed.env)  # Threads share the original.
     physics, actions = PHYSICS[changed.id], env.action_space
-    starts = {seed: np.concatenate([changed.reset(seed), env.state], dtype=np.float64) for seed in set(seeds)}
+    starts = {seed: np.concatenate([env.reset(seed=seed)[0], env.state], dtype=np.float64) for seed in set(seeds)}
     limits = () if isinstance(actions, spaces.Discrete) else (actions.low.item(), actions.high.item())
     constants, outcomes = tuple(map(float, physics.constants(env))), np.empty((2, len(candidates)))
     play = _kernel(physics.step, _within if limits else _largest)

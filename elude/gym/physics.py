@@ -113,8 +113,6 @@ def _acrobot_rates(links: Constants, state: Floats, ahead: float, rates: Constan
 
 @stage
 def _wrapped(angle: float) -> float:
-    if abs(angle) > 1e7:  # Gymnasium would subtract turns without end
-        return nan
     while abs(angle) > pi:
         angle -= 2 * pi if angle > 0 else -2 * pi
     return angle
@@ -130,6 +128,8 @@ def _acrobot(constants: Constants, state: Floats, action: int, first: bool) -> O
     k4 = _acrobot_rates(links, state, dt, k3, torque)
     for i in range(4):
         state[i] += dt / 6 * (k1[i] + 2 * k2[i] + 2 * k3[i] + k4[i])
+    if abs(state[0]) > 1e7 or abs(state[1]) > 1e7:  # It has blown up, and wrapping might never end.
+        return (nan, nan, nan, nan, nan, nan), nan, True
     angle1, angle2 = _wrapped(state[0]), _wrapped(state[1])
     spin1, spin2 = _clip(state[2], -max_spin1, max_spin1), _clip(state[3], -max_spin2, max_spin2)
     state[0], state[1], state[2], state[3] = angle1, angle2, spin1, spin2

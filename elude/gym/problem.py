@@ -1,7 +1,7 @@
 """A Gymnasium environment as a problem."""
 
 import os
-from contextlib import closing
+from contextlib import closing, nullcontext
 from functools import cached_property
 from itertools import pairwise
 from typing import TYPE_CHECKING
@@ -70,15 +70,17 @@ class GymProblem(Problem):
         rare = any(parameters.get(name) for parameters in blocks for name in NOT_COVERED)
         return settings.facts.id in PHYSICS and settings.facts.classic and not rare
 
-    def experiment(self, spec: "Spec") -> Experiment:
-        if self.releases_gil:
-            for phase in range(len(self.spans)):  # These are cheap to make, so a fault need not wait for its phase.
-                self._environment(phase).close()
-        elif os.name == "posix":
-            from elude.gym.processes import SharedExperiment
+    @cached_property
+    def _kept(self) -> list["Changed"]:
+        """Each phase's environment, for compiled episodes. All are made first, so a late phase's fault shows early."""
+        return list(map(self._environment, range(len(self.spans))))
 
-            return SharedExperiment(spec)
-        return super().experiment(spec)
+    def experiment(self, spec: "Spec") -> Experiment:
+        if self.releases_gil or os.name != "posix":
+            return super().experiment(spec)
+        from elude.gym.processes import SharedExperiment
+
+        return SharedExperiment(spec)
 
     def evaluate(self, batch: Batch) -> Scores:
         from elude.gym.episodes import simulated, stepped
@@ -87,8 +89,8 @@ class GymProblem(Problem):
         if candidates.shape[1] != settings.weights:  # The kernel checks no index.
             raise InputError(f"this policy has {settings.weights} weights, not {candidates.shape[1]}")
         play, sizes = simulated if self.releases_gil else stepped, np.array(settings.layers, np.int64)
-        totals = np.zeros((2, len(batch)))
-        with closing(self._environment(phase_at(self.spans, batch.iteration))) as changed:
+        phase, totals = phase_at(self.spans, batch.iteration), np.zeros((2, len(batch)))
+        with nullcontext(self._kept[phase]) if self.releases_gil else closing(self._environment(phase)) as changed:
             for seeds in self._seeds(batch):
                 totals += play(changed, sizes, candidates, seeds, self.most_steps)
         totals /= settings.episodes

@@ -33,6 +33,11 @@ def test_what_the_compiled_physics_lack_is_left_to_gymnasium():
     assert (problem(0).releases_gil, problem(0.5).releases_gil) == (True, False)
 
 
+def test_an_acrobot_that_blows_up_is_invalid():
+    problem = {"kind": "gym", "env": "Acrobot-v1", "parameters": {"dt": 1000}, "phases": [{"iterations": 1}]}
+    assert elude.run({"seed": 1, "problem": problem}).summary["invalid"] == 32
+
+
 def test_threads_leave_the_digest_as_it_is():
     spec = {"seed": 1, "problem": {"kind": "gym", "env": "Pendulum-v1", "phases": [{"iterations": 10}]}}
     assert elude.run(spec, threads=1).digest == elude.run(spec, threads=3).digest

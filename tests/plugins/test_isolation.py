@@ -12,7 +12,8 @@ from elude import kinds
 from elude.errors import InputError, SpecError
 from elude.metrics import as_columns, digest_of
 from elude.plugins import PluginError, guarded_experiment, isolate, load_files
-from elude.plugins.isolation.children import pool
+from elude.plugins.isolation import hosted
+from elude.plugins.isolation.children import Child, pool
 from elude.runs.driving import drive
 from elude.search.batch import Scores
 from elude.search.experiment import SearchExperiment
@@ -80,6 +81,17 @@ def test_a_child_that_died_while_idle_is_replaced():
     os.kill(process, signal.SIGKILL)
     os.waitid(os.P_PID, process, os.WEXITED | os.WNOWAIT)
     assert result.spec.problem.summarize(result)["process"] != process
+
+
+def test_a_child_whose_question_goes_unanswered_ends_quietly(capfd):
+    def hang_up(_):
+        child._connection.close()
+        child._process.wait()
+
+    child, recipe = Child("a problem"), hosted.recipe_of(elude.Spec.parse(shaky()).problem)
+    with pytest.raises(PluginError):
+        child.call(hosted.problem_hook, recipe, "summarize", limit=120, answer=hang_up)
+    assert "Traceback" not in capfd.readouterr().err
 
 
 def test_settings_keep_their_messages_and_schema():

@@ -9,6 +9,8 @@ import sys
 import threading
 import time
 import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
 from multiprocessing.connection import Connection
 from typing import Any
 
@@ -43,8 +45,9 @@ class Host:
         """Asks the server in the middle of a call. The clock stands still meanwhile."""
         faulthandler.cancel_dump_traceback_later()
         left = self._deadline - time.monotonic()
-        self._connection.send(("question", question))
-        answer = self._connection.recv()
+        with _ending_if_abandoned():
+            self._connection.send(("question", question))
+            answer = self._connection.recv()
         self._allow(max(left, 1e-3))
         return answer
 
@@ -52,6 +55,14 @@ class Host:
         # This timer needs no interpreter lock, so it also ends a hang inside compiled code.
         self._deadline = time.monotonic() + seconds
         faulthandler.dump_traceback_later(seconds, file=self._dump, exit=True)
+
+
+@contextmanager
+def _ending_if_abandoned() -> Iterator[None]:
+    try:
+        yield
+    except (EOFError, OSError):
+        os.killpg(0, signal.SIGKILL)
 
 
 def _die_with(parent: int) -> None:
@@ -75,10 +86,8 @@ def main() -> None:
     _limit_memory()
     host = Host(Connection(connection), dump)
     hosted.session.ask = host.ask
-    try:
+    with _ending_if_abandoned():
         host.serve()
-    except (EOFError, OSError):
-        os.killpg(0, signal.SIGKILL)
 
 
 if __name__ == "__main__":

@@ -19,7 +19,10 @@ MEDIA_TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+
 @cache
 def own_assets() -> dict[str, bytes]:
     paths = sorted(path for path in STATIC.rglob("*") if path.suffix in MEDIA_TYPES)
-    return {path.relative_to(STATIC).as_posix(): path.read_bytes() for path in paths}
+    assets = {path.relative_to(STATIC).as_posix(): path.read_bytes() for path in paths}
+    # The first paint waits for every style sheet, so they go as one.
+    sheets = [assets.pop(name) for name in list(assets) if name.endswith(".css")]
+    return assets | {"styles.css": b"".join(sheets)}
 
 
 @cache

@@ -26,12 +26,22 @@ def open_window(browser):
     assert [fault for visit in visits for fault in visit.faults] == []
 
 
+@pytest.fixture(scope="module")
+def owners_window(browser, server):
+    """Shared, so that Plotly is fetched and compiled once."""
+    window = Visit(browser, server.url, base_url=server.url)
+    window.page.goto(f"/sweeps?token={server.token}")
+    window.page.close()
+    return window
+
+
 @pytest.fixture
-def visit(open_window, server):
-    """A window signed in as the owner."""
-    visit = open_window(server.url, base_url=server.url)
-    visit.page.goto(f"/sweeps?token={server.token}")
-    return visit
+def visit(owners_window):
+    """A new tab in a window that is signed in as the owner, held to the same rules."""
+    owners_window.page, owners_window.faults = owners_window.context.new_page(), []
+    yield owners_window
+    owners_window.page.close()
+    assert owners_window.faults == []
 
 
 @pytest.fixture(scope="session")

@@ -164,12 +164,12 @@ def test_a_report_opens_from_a_file_and_keeps_text_as_text(tmp_path, open_window
     expect(page.get_by_text(result.digest)).to_be_visible()
 
 
-def test_no_estimate_is_asked_for_an_unchecked_edit(visit):
-    page, estimated = visit.page, []
+def test_no_estimate_is_asked_for_an_unchecked_edit(server, open_window):
+    page, estimated = open_window(server.url).page, []
     page.on("request", lambda request: request.url.endswith("/estimate") and estimated.append(request.post_data))
     page.clock.install(time=0)
     page.clock.pause_at(60)
-    page.goto("/new")
+    page.goto(f"{server.url}/new?token={server.token}")
     page.clock.run_for(200)
     expect(page.locator("#estimate")).to_contain_text("Estimating")
     page.clock.run_for(600)

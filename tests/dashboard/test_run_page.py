@@ -89,6 +89,7 @@ def test_zooming_replaying_and_exporting(server, visit, finished):
     visit.wait_until_drawn("diversity", "Math.abs(layout.xaxis.range[0] - 60) <= 1 && lines.diversity.x.length < 90")
     page.reload()
     visit.wait_until_drawn("fitness", "Math.abs(layout.xaxis.range[1] - 90) <= 1")
+    assert visit.plot("fitness").locator("[clip-path*=http]").count() == 0  # or lines spill once the address changes
     expect(page.locator("#replay-caption")).to_contain_text("iteration 30 · survival")
     page.get_by_role("button", name="Reset zoom").click()
     visit.wait_until_drawn("archive", "layout.xaxis.range[1] === 120 && lines.grazing")

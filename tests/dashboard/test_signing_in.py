@@ -58,7 +58,7 @@ def test_what_another_port_is_sent_opens_nothing(server, visit, finished, neighb
 
 
 def test_plain_addresses_work_and_nothing_to_copy_holds_the_key(server, visit, finished):
-    page, key = visit.context.new_page(), key_of(visit.page)
+    page = visit.page
     page.goto(address := f"{server.url}/runs/{finished['id']}?first=5#top")
     page.locator("#downloads summary").click()
     with page.expect_download() as download:
@@ -69,7 +69,7 @@ def test_plain_addresses_work_and_nothing_to_copy_holds_the_key(server, visit, f
     expect(page.locator("#share-list li")).not_to_have_count(0)
     assert page.url == address
     assert page.locator("[name=link]").input_value().startswith(f"{server.url}/s/")
-    assert key not in page.evaluate("[...document.links].join()")
+    assert key_of(page) not in page.evaluate("[...document.links].join()")
 
 
 def test_going_back_keeps_a_draft_and_the_scrolling(visit):
@@ -85,9 +85,12 @@ def test_going_back_keeps_a_draft_and_the_scrolling(visit):
     assert page.evaluate("scrollY") == scrolled
 
 
-def test_a_lapsed_sign_in_asks_again_at_the_same_address(server, visit):
+def test_a_lapsed_sign_in_asks_again_at_the_same_address(server, open_window):
+    visit = open_window(server.url, base_url=server.url)
+    visit.page.goto(server.link)
     page, lapsed = visit.page, key_of(visit.page)
     visit.context.clear_cookies()
+    expect(page.locator("#toast")).to_contain_text("sign-in has ended")
     page.goto("/workers?view=kept")
     page.get_by_label("Token").fill(server.token)
     assert page.url == f"{server.url}/workers?view=kept"

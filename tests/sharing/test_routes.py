@@ -35,7 +35,7 @@ def call(http, method, path, run="x", sweep="x", runs="x"):
     form = "json" if "strategies" in path else "csv"
     values = {"run_id": run, "sweep_id": sweep, "form": form, "name": "events"}
     address = re.sub(r"{(\w+)[^}]*}", lambda found: values.get(found[1], "x"), path)
-    if path == "/sign-in":
+    if path == "/sign-in":  # which needs a key, and as a link has its token in the query
         token = http.headers.get("authorization", "").removeprefix("Bearer ")
         return http.request(method, f"/b/{'0' * 32}/sign-in", params={"token": token}, follow_redirects=True)
     return http.request(method, address, params={"runs": runs} if COMPARISONS.search(path) else None)

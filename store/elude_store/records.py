@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 import orjson
-from sqlalchemy import Text, cast, select
+from sqlalchemy import Text, bindparam, cast, select
 
 from elude.contracts import Columns, Floats, Json
 from elude.errors import InputError, suggest
@@ -14,6 +14,14 @@ from elude.spec.model import Spec
 from elude.state import State, unpack
 from elude_store import blocks, runs, tables
 from elude_store.database import Database
+
+_event = tables.events.c
+_EVENTS = (
+    select(cast(_event.data, Text))
+    .where(_event.run_id == bindparam("run"), _event.id > bindparam("after_id"))
+    .where(_event.iteration > bindparam("after"), _event.iteration <= bindparam("until"))
+    .order_by(_event.iteration, _event.id)
+)
 
 
 class StoredRun:
@@ -49,11 +57,9 @@ class StoredRun:
 
     def read_events(self, after: int = 0, until: int | None = None, after_id: int = 0) -> list[Json]:
         """The events of iterations `after` + 1 to `until` whose id is above `after_id`."""
-        events = tables.events.c
-        within = [events.iteration > after, events.iteration <= self._last(until), events.id > after_id]
-        query = select(cast(events.data, Text)).where(events.run_id == self.row.id, *within)
+        wanted = {"run": self.row.id, "after": after, "until": self._last(until), "after_id": after_id}
         with self.database.read() as connection:
-            texts = connection.scalars(query.order_by(events.iteration, events.id)).all()
+            texts = connection.scalars(_EVENTS, wanted).all()
         # Parsed in one go, which takes half the time of one by one.
         return list(orjson.loads(f"[{','.join(texts)}]"))
 

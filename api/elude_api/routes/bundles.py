@@ -3,7 +3,7 @@
 import tempfile
 from typing import IO, Annotated
 
-from fastapi import APIRouter, Query, Request, Response
+from fastapi import APIRouter, HTTPException, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 
 from elude.bundles.format import MAX_BYTES
@@ -52,10 +52,14 @@ async def upload_bundle(caller: Writer, service: TheService, request: Request, r
     """Stores all of a bundle or, if anything is wrong with it, nothing. Unfinished runs arrive paused."""
     # The system's temporary folder is often held in memory.
     folder = service.config.folder.path
-    with tempfile.TemporaryFile(dir=folder if folder.is_dir() else None) as file:
-        async for piece in request.stream():
-            file.write(piece)
-        imported = await run_in_threadpool(_import, service, caller, file)
+    try:
+        with tempfile.TemporaryFile(dir=folder if folder.is_dir() else None) as file:
+            async for piece in request.stream():
+                file.write(piece)
+            file.flush()
+            imported = await run_in_threadpool(_import, service, caller, file)
+    except OSError as error:
+        raise HTTPException(503, f"the server's disk did not take the bundle: {error.strerror}") from None
     response.status_code = 201 if imported.added else 200
     return imported
 

@@ -17,6 +17,7 @@ from elude_api.app import create_app
 from elude_api.service import Service
 from elude_cli.service.lifetime import begin, end, on_stop_signal
 from elude_store import runs
+from elude_store.tokens import OWNER_NAME
 
 DEMO = {"name": "The paper's five phases", "seed": 1, "problem": {"kind": "world"}, "learner": {"kind": "elude"}}
 
@@ -52,7 +53,7 @@ def _submit_demo(service: Service) -> str:
     with service.database.write() as connection:
         if runs.count(connection, runs.Filter()):
             return "/"
-        return f"/runs/{runs.add(connection, Spec.parse(DEMO), 'owner').id}"
+        return f"/runs/{runs.add(connection, Spec.parse(DEMO), OWNER_NAME).id}"
 
 
 def _announce(service: Service, listener: socket.socket, page: str, open_browser: bool) -> None:

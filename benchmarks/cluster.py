@@ -8,10 +8,9 @@ import signal
 import sys
 import time
 from datetime import datetime
-from pathlib import Path
 
 import elude
-from benchmarks.cluster_tools import in_processes, local_rate, service
+from benchmarks.cluster_tools import in_processes, local_rate, processor_seconds, service
 from benchmarks.timing import print_table
 from elude.state import pack
 from elude.workers import Workers
@@ -72,12 +71,6 @@ def queue(kinds=("embedded", "Redis, Postgres")):
         (whole, kernel), ours = min(apart), min(served)
         rows.append((kind, 2e3 * whole / count, count / ours, f"{whole / ours:.0%}", f"{kernel / ours:.0%}"))
     print_table(("two slots", "ms a run", "runs/s", "of two independent processes", "of the bare kernel"), rows)
-
-
-def processor_seconds(pids):
-    return sum(
-        int(task.read_text().split()[0]) / 1e9 for pid in pids for task in Path(f"/proc/{pid}/task").glob("*/schedstat")
-    )
 
 
 def idle_share(process, seconds=4):

@@ -33,6 +33,11 @@ def in_processes(work, argument_lists):
         return pool.starmap(work, argument_lists, chunksize=1)
 
 
+def processor_seconds(pids):
+    """By each process's own clock, which counts threads that have ended too. The id is Linux's encoding of it."""
+    return sum(time.clock_gettime(~pid << 3 | 2) for pid in pids)
+
+
 def local_rate(spec, seconds):
     """Iterations a second on one thread, with no service."""
     parsed = Spec.parse(spec)

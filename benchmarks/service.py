@@ -10,9 +10,11 @@ from pathlib import Path
 from unittest.mock import patch
 
 import elude
+from benchmarks.cluster_tools import processor_seconds
 from benchmarks.timing import print_table, side_by_side
 from elude.world import simulation
 from elude_api.client import Client
+from tests.cluster.harness import family_of
 from tests.serving import ELUDE, Server, run_cli
 
 PAPER = {"seed": 1, "problem": {"kind": "world"}}
@@ -79,18 +81,11 @@ def run_over_kernel(spec: dict) -> float:
         return (time.perf_counter() - start) / inside
 
 
-def family(pid: int) -> list[Path]:
-    process = Path(f"/proc/{pid}")
-    children = (int(child) for file in process.glob("task/*/children") for child in file.read_text().split())
-    return [process, *(member for child in children for member in family(child))]
-
-
 def process_facts(server: Server) -> tuple[float, float]:
     """Processor seconds so far and peak resident megabytes, summed over the server and its slots."""
-    processes = family(server.process.pid)
-    ticks = sum(int(field) for process in processes for field in (process / "stat").read_text().split()[13:15])
-    kilobytes = sum(int((process / "status").read_text().split("VmHWM:")[1].split()[0]) for process in processes)
-    return ticks / os.sysconf("SC_CLK_TCK"), kilobytes / 1024
+    pids = family_of(server.process.pid)
+    kilobytes = sum(int(Path(f"/proc/{pid}/status").read_text().split("VmHWM:")[1].split()[0]) for pid in pids)
+    return processor_seconds(pids), kilobytes / 1024
 
 
 def upkeep(folder: Path) -> list[tuple[str, float]]:

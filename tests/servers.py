@@ -17,6 +17,8 @@ import redis
 
 from tests.serving import wait_for
 
+MEMORY = Path("/dev/shm")
+
 
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as listener:
@@ -34,11 +36,11 @@ def program(name):
 class Daemon:
     """Use it in a `with` block. Inside, `stop` and `start` keep its port and its files."""
 
-    user = None
+    user = parent_folder = None
 
     def __enter__(self):
         # Not pytest's tmp_path, which another user could not enter.
-        self.folder, self.port = Path(tempfile.mkdtemp(prefix="elude-test-")), free_port()
+        self.folder, self.port = Path(tempfile.mkdtemp(prefix="elude-test-", dir=self.parent_folder)), free_port()
         if self.user:
             shutil.chown(self.folder, self.user)
         self.prepare()
@@ -122,6 +124,8 @@ class Postgres(Daemon):
     def __init__(self, *options, password=None):
         """`options` are the server's. Without any, it does not wait for the disk."""
         self.options, self.password = options or ("-c", "fsync=off"), password or secrets.token_hex(8)
+        if not options and MEMORY.is_dir() and shutil.disk_usage(MEMORY).free > 2**31:
+            self.parent_folder = MEMORY  # deleting its thousands of files from a disk takes seconds
 
     def prepare(self):
         (self.folder / "password").write_text(self.password)

@@ -9,16 +9,21 @@ from contextlib import suppress
 import httpx
 import pytest
 
-from tests.cluster.harness import PLUGIN, BrakedRun, assert_undisturbed, is_running, paced_spec, slots_of
+from tests.cluster.harness import PLUGIN, BrakedRun, assert_undisturbed, family_of, is_running, paced_spec, slots_of
 from tests.serving import Server, wait_for
 from tests.specs import small_world
 
 
 @pytest.fixture(scope="module")
-def embedded(tmp_path_factory):
+def shared(tmp_path_factory):
     """With this lease, no run could carry on by its lapsing."""
     with Server(tmp_path_factory.mktemp("embedded"), *PLUGIN, ELUDE_LEASE_SECONDS=3600, ELUDE_CONCURRENCY=2) as server:
         yield server
+
+
+@pytest.fixture
+def embedded(shared):
+    return shared if shared.process.poll() is None else shared.start()
 
 
 def test_32_runs_submitted_together_under_a_reading_dashboard(embedded):
@@ -55,9 +60,10 @@ def test_a_full_disk_gives_a_clear_error_and_leaves_stored_runs_whole(embedded, 
     try:
         held_up = embedded.wait(run.id, lambda run: run["waiting"])
         assert "the disk may be full" in held_up["waiting"]
-        refusal = embedded.http.post("/api/runs", json=paced_spec())
-        assert refusal.status_code == 503
-        assert "disk" in refusal.json()["detail"]
+        for path in ("/api/runs", "/api/bundles"):
+            refusal = embedded.http.post(path, json=paced_spec())
+            assert refusal.status_code == 503
+            assert "disk" in refusal.json()["detail"]
         assert_undisturbed(embedded, earlier["id"])
     finally:
         let_files_reach(resource.RLIM_INFINITY)
@@ -65,17 +71,7 @@ def test_a_full_disk_gives_a_clear_error_and_leaves_stored_runs_whole(embedded, 
     run.finish()
 
 
-def test_a_killed_server_leaves_no_process_behind_and_carries_on_at_once(embedded, tmp_path):
-    run = BrakedRun(embedded, tmp_path).moves()
-    slots = slots_of(embedded.process)
-    embedded.process.kill()
-    wait_for(lambda: not any(map(is_running, slots)), what="the slots to end")
-    embedded.stop()
-    embedded.start()
-    run.finish()
-
-
-def test_a_run_that_kills_the_whole_server_fails_and_harms_no_other(embedded, tmp_path):
+def test_a_run_that_kills_the_whole_server_fails_and_the_others_carry_on_at_once(embedded, tmp_path):
     innocent = BrakedRun(embedded, tmp_path).moves()
     (tmp_path / "hold").touch()  # so it makes no progress, and is as much a suspect as the other
     wait_for((tmp_path / "held").exists)
@@ -93,3 +89,12 @@ def test_a_run_that_kills_the_whole_server_fails_and_harms_no_other(embedded, tm
     assert culprit["status"] == "failed"
     assert "the whole worker died" in culprit["error"]
     innocent.finish()
+
+
+def test_a_killed_server_leaves_no_process_behind(embedded, tmp_path):
+    BrakedRun(embedded, tmp_path).moves()
+    family = family_of(embedded.process.pid)
+    assert len(family) > 2
+    embedded.process.kill()
+    embedded.process.wait()
+    wait_for(lambda: not any(map(is_running, family)), what="the slots and their children to end")

@@ -8,7 +8,7 @@ import pytest
 
 from elude_worker.broker import HELP, TAKE_TURNS
 from elude_worker.redis_broker import RedisBroker
-from tests.cluster.harness import QUICK, BrakedRun, Cluster, assert_undisturbed, paced_spec, slots_of
+from tests.cluster.harness import QUICK, BrakedRun, Cluster, assert_undisturbed, is_running, paced_spec, slots_of
 from tests.servers import Postgres, Redis
 from tests.serving import wait_for
 from tests.specs import small_world
@@ -54,8 +54,10 @@ def caught_inside_a_commit(cluster):
 
 def test_a_killed_worker_takes_its_slots_with_it_and_another_carries_on(cluster, run):
     worker = cluster.holder_of(run.id)
+    slots = slots_of(worker.process)
     worker.process.kill()
     worker.process.wait()
+    wait_for(lambda: not any(map(is_running, slots)), what="the slots to end")
     assert cluster.holder_of(run.id) is not worker
     run.finish()
 
@@ -163,7 +165,8 @@ def test_costly_generations_fan_out_by_themselves_and_helpers_give_way_to_whole_
 def test_cheap_generations_and_runs_that_decline_stay_local(cluster, run):
     run.moves(10).finish()
     cheap = cluster.server.finish(paced_spec(fan_out="auto"))
-    assert f"run {run.id} asks" not in cluster.logs()
+    for run_id in (run.id, cheap["id"]):
+        assert f"run {run_id} asks" not in cluster.logs()
     assert len(run.slots()) == 1
     assert_undisturbed(cluster.server, cheap["id"])
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import combinations
 from typing import Any
 
-from fastapi import APIRouter, Request, Response
+from fastapi import APIRouter, BackgroundTasks, Request, Response
 
 from elude.contracts import Columns, Json
 from elude.errors import EludeError
@@ -33,17 +33,20 @@ MOST_PHASE_ROWS = 200
 
 _views: Memo[bytes] = Memo(size=32, rest_seconds=1.5)
 _summaries: Memo[dict[str, Any]] = Memo(size=32)
+_event_lists: Memo[list[Json]] = Memo(size=1)
 _latest_replays: Memo[bytes] = Memo(size=8, rest_seconds=2)
 
 
 @router.get("/runs/{run_id}")
-def run_page(run: ReadableRun, caller: Visitor, service: TheService, request: Request) -> Response:
-    spec = run.row.spec
+def run_page(
+    run: ReadableRun, caller: Visitor, service: TheService, request: Request, later: BackgroundTasks
+) -> Response:
+    later.add_task(_events, run)
     return page(
         request,
         "run.html",
         can_change=caller.may_change(run.row.owner),
-        spec_text=yaml_text.write(spec),
+        spec_text=yaml_text.write(run.row.spec),
         replayed=run.row.problem in REPLAYED,
         tasks=TASKS,
         task_choices=[*TASKS, *map(" + ".join, combinations(TASKS, 2))],
@@ -68,6 +71,11 @@ def latest_replay(run: ReadableRun) -> Response:
     return json_view(frames)
 
 
+def _events(run: StoredRun) -> list[Json]:
+    """A long run's are slow to read. So that starts while the browser loads the page, and is not repeated by a zoom."""
+    return _event_lists.get((run.row.id, run.row.iteration), None, lambda: run.events)
+
+
 def _summary(run: StoredRun, service: Service) -> dict[str, Any]:
     return {"run": RunView.of(run.row, service)} | _summaries.get(
         standing(run.row), run.row.iteration, lambda: _measured(run)
@@ -89,13 +97,13 @@ def _measured(run: StoredRun) -> dict[str, Any]:
 
 
 def _view(run: StoredRun, service: Service, view: View, side_view: View) -> Json:
-    spec, row = run.spec, run.row
+    spec, row, events = run.spec, run.row, _events(run)
     charts = spec.problem.charts(spec)
     metrics = _window(run, [name for chart in charts for name in columns_of(chart)], view)
-    figures = cards(main_figure(spec, metrics, run.events, row.iterations, view), row.iterations)
+    figures = cards(main_figure(spec, metrics, events, row.iterations, view), row.iterations)
     summary, tables = _summary(run, service), list[str]()
     if row.iteration:
-        figures += cards(side_figures(spec, metrics, run.events, row.iteration, side_view), row.iterations)
+        figures += cards(side_figures(spec, metrics, events, row.iteration, side_view), row.iterations)
         try:
             figures += cards(run_pictures(run))
             tables += spec.problem.tables(run)

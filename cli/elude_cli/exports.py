@@ -12,9 +12,9 @@ import typer
 
 from elude.errors import EludeError, InputError
 from elude.files.exporting import FORMATS, choose_format, exported, exported_sweep
+from elude_cli.connecting import connect
 from elude_cli.run import Threads
 from elude_cli.serve import PluginFiles
-from elude_cli.sweeps import connect
 from elude_cli.terminal import JsonFlag, as_text, print_json
 
 if TYPE_CHECKING:

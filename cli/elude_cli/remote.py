@@ -9,8 +9,9 @@ import typer
 
 from elude.errors import EludeError, InputError
 from elude_api.items import is_sweep, item_path
+from elude_cli.connecting import connect
 from elude_cli.lifetimes import local_time
-from elude_cli.sweeps import Watch, connect, print_sweep, watch_sweep
+from elude_cli.sweeps import Watch, print_sweep, watch_sweep
 from elude_cli.terminal import JsonFlag, print_json, print_run, print_table, progress_bar
 
 if TYPE_CHECKING:

@@ -10,6 +10,7 @@ from elude.errors import EludeError, InputError
 from elude.statistics.estimates import in_words
 from elude.statistics.labels import best_first
 from elude_api.items import is_sweep, item_path
+from elude_cli.connecting import connect
 from elude_cli.lifetimes import local_time
 from elude_cli.terminal import JsonFlag, as_text, print_json, print_table, progress_bar
 
@@ -30,12 +31,6 @@ def _sweep_path(item: str) -> str:
     if not is_sweep(item):
         raise InputError(f"{item[:40]!r} is not a sweep's id; 'elude sweeps' lists them")
     return item_path(item)
-
-
-def connect() -> "Client":
-    from elude_api.client import Client
-
-    return Client()
 
 
 def _standing(sweep: dict[str, Any]) -> str:

@@ -4,8 +4,8 @@ from typing import Annotated, Any
 
 import typer
 
+from elude_cli.connecting import connect
 from elude_cli.serve import PluginFiles
-from elude_cli.sweeps import connect
 from elude_cli.terminal import JsonFlag, as_text, print_json, print_table
 
 app = typer.Typer()

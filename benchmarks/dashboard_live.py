@@ -1,7 +1,6 @@
 """How soon a computed point is on the chart, and how much fifty viewers slow a run."""
 
 import asyncio
-import re
 import tempfile
 import time
 from pathlib import Path
@@ -62,49 +61,40 @@ def delays_to_the_chart(server):
     return delays
 
 
-class Connection:
-    """A bare client that reads and discards, because real viewers' browsers are not on the server's cores."""
+async def fetch(server, path):
+    """A bare client that reads and discards, because real viewers' browsers are not on the server's cores.
 
-    async def open(self, server):
-        self.token = server.token
-        self.reader, self.writer = await asyncio.open_connection("127.0.0.1", server.port, limit=2**22)
-        return self
-
-    async def get(self, path):
-        self.writer.write(
-            f"GET {path} HTTP/1.1\r\nHost: 127.0.0.1\r\nAuthorization: Bearer {self.token}\r\n\r\n".encode()
-        )
-        head = await self.reader.readuntil(b"\r\n\r\n")
-        assert head.startswith(b"HTTP/1.1 200"), head
-        length = re.search(rb"content-length: (\d+)", head)
-        await (self.reader.readexactly(int(length[1])) if length else self.reader.readuntil(b"event: end"))
+    Each request has its own connection, since the server closes one that is idle for as long as a viewer's is.
+    """
+    reader, writer = await asyncio.open_connection("127.0.0.1", server.port, limit=2**22)
+    headers = f"Host: 127.0.0.1\r\nConnection: close\r\nAuthorization: Bearer {server.token}\r\n"
+    writer.write(f"GET {path} HTTP/1.1\r\n{headers}\r\n".encode())
+    answer = await reader.read()
+    assert answer.startswith(b"HTTP/1.1 200"), answer[:500]
+    writer.close()
 
 
 async def watch(server, run, viewer):
-    stream, views = await Connection().open(server), await Connection().open(server)
-    ended = asyncio.create_task(stream.get(f"/api/runs/{run}/stream?columns=held_out,best,mean"))
+    ended = asyncio.create_task(fetch(server, f"/api/runs/{run}/stream?columns=held_out,best,mean"))
     share = (viewer + 1) / VIEWERS
     next_replay = time.monotonic() + 1 + share * REPLAY_EVERY_SECONDS
     await asyncio.wait([ended], timeout=share * VIEW_EVERY_SECONDS)
     while not ended.done():
         # Three sizes of window, each of which needs its own figures.
-        await views.get(f"/views/runs/{run}?width={700 + 100 * (viewer % 3)}&side_width=600")
+        await fetch(server, f"/views/runs/{run}?width={700 + 100 * (viewer % 3)}&side_width=600")
         if time.monotonic() > next_replay:
             next_replay += REPLAY_EVERY_SECONDS
-            await views.get(f"/views/runs/{run}/replay")
+            await fetch(server, f"/views/runs/{run}/replay")
         await asyncio.wait([ended], timeout=VIEW_EVERY_SECONDS)
     ended.result()
-    for connection in (stream, views):
-        connection.writer.close()
 
 
 async def watched_run(server, viewers):
     run = server.submit(WORLD)
-    waiter = await Connection().open(server)
     await asyncio.gather(
-        waiter.get(f"/api/runs/{run}/stream?columns=held_out"), *(watch(server, run, each) for each in range(viewers))
+        fetch(server, f"/api/runs/{run}/stream?columns=held_out"),
+        *(watch(server, run, each) for each in range(viewers)),
     )
-    waiter.writer.close()
 
 
 def main():

@@ -5,7 +5,7 @@ from contextlib import suppress
 from functools import cached_property, lru_cache, partial
 from typing import Any
 
-from sqlalchemy import Row, select
+from sqlalchemy import Row, bindparam, select
 
 from elude.contracts import BaseProblem, Floats, Json
 from elude.errors import EludeError, InputError
@@ -17,11 +17,14 @@ from elude_store import blocks, sweeps
 from elude_store.database import Database
 from elude_store.errors import NotFound
 from elude_store.runs import BRIEF, Run
+from elude_store.scheduling.queue import WAITING
 from elude_store.tables import runs
 
 ROWS_PER_READ = 500
 MOST_CELLS_CHOSEN = 100
 MEMBER_FIELDS = ("id", "cell", "seed", "status", "digest", "error")
+_WAITING_MEMBERS = select(*BRIEF).where(runs.c.sweep_id == bindparam("sweep"), WAITING)
+_NEXT_MEMBER = _WAITING_MEMBERS.order_by(runs.c.sweep_id, runs.c.turn).limit(1)
 
 
 @lru_cache(maxsize=4)
@@ -51,9 +54,8 @@ class StoredSweep:
     @cached_property
     def next_member(self) -> Run | None:
         """The one that a worker would take next."""
-        waiting = select(*BRIEF).where(runs.c.sweep_id == self.row.id, runs.c.turn.is_not(None))
         with self.database.read() as connection:
-            return connection.execute(waiting.order_by(runs.c.sweep_id, runs.c.turn).limit(1)).first()
+            return connection.execute(_NEXT_MEMBER, {"sweep": self.row.id}).first()
 
     @cached_property
     def members(self) -> Sequence[Row[Any]]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any, Literal
 
-from sqlalchemy import Connection, Row, delete, func, insert, select, update
+from sqlalchemy import Connection, Row, bindparam, delete, func, insert, select, update
 
 from elude.contracts import Json
 from elude.errors import SpecError
@@ -27,6 +27,14 @@ LATEST_FIRST_TURN = 10**9
 """Still before any clock time."""
 BRIEF = [sweeps.c.id, sweeps.c.name, sweeps.c.owner, sweeps.c.created]
 
+_BY_STATUS = (
+    select(
+        runs.c.sweep_id, runs.c.status, func.count().label("members"), func.count(runs.c.lease_until).label("at_work")
+    )
+    .add_columns(*(func.sum(runs.c[name]).label(name) for name in ("iteration", "iterations", "seconds")))
+    .where(runs.c.sweep_id.in_(bindparam("sweeps")))
+    .group_by(runs.c.sweep_id, runs.c.status)
+)
 _STEERING: dict[Action, tuple[control.Action, tuple[str, ...], tuple[str, ...]]] = {
     # What is done to the members, to which of them, and the sweep's statuses in which it is so already.
     "cancel": ("cancel", ("queued", "running", "paused"), ("cancelled",)),
@@ -115,11 +123,8 @@ def count(connection: Connection) -> int:
 
 def standing(connection: Connection, sweep_ids: Sequence[str]) -> dict[str, Json]:
     """Each sweep's `status`, `counts` of members by status, `progress` from 0 to 1 and `seconds_left`."""
-    totals = [func.sum(runs.c[name]).label(name) for name in ("iteration", "iterations", "seconds")]
-    counts = [func.count().label("members"), func.count(runs.c.lease_until).label("at_work")]
-    query = select(runs.c.sweep_id, runs.c.status, *counts, *totals).where(runs.c.sweep_id.in_(sweep_ids))
     parts: dict[str, list[Row[Any]]] = {sweep_id: [] for sweep_id in sweep_ids}
-    for part in connection.execute(query.group_by(runs.c.sweep_id, runs.c.status)):
+    for part in connection.execute(_BY_STATUS, {"sweeps": sweep_ids}):
         parts[part.sweep_id].append(part)
     return {sweep_id: _standing(own) for sweep_id, own in parts.items()}
 

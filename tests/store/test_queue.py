@@ -39,6 +39,23 @@ def test_a_slot_stays_with_a_sweep_of_short_runs_unless_a_newcomer_waits(databas
     assert claim(database).id == long
 
 
+def test_a_sibling_is_claimed_only_when_nothing_should_go_before_it(database):
+    def sibling():
+        with database.write() as connection:
+            return Queue("a", ABLE, 600).claim_sibling(connection, "a/0", sweep)
+
+    sweep = add_sweep(database, 5)
+    assert take_a_turn(database) == sweep
+    assert [sibling().position for _ in range(2)] == [0, 1]
+    for newcomer in (lambda: add(database), lambda: add_sweep(database, 1)):
+        ahead = newcomer()
+        assert sibling() is None
+        assert take_a_turn(database) == ahead
+        assert sibling().sweep_id == sweep
+    add(database, lapses=leases.MOST_LAPSES - 1, turn=time.time())
+    assert sibling() is None
+
+
 def test_slots_that_claim_together_get_each_run_once_while_a_sweep_is_steered(database):
     sweep, _ = add_sweep(database, 40), [add(database) for _ in range(10)]
     queue, claimed = Queue("a", ABLE, 600), []

@@ -43,11 +43,9 @@ class Queue:
         last_try = runs.c.lapses == literal_column(str(MOST_LAPSES - 1))  # a parameter would hide how rare it is
         suspect = select(runs.c.id).where(last_try, claimable | here).order_by(runs.c.iterations, runs.c.id).limit(1)
 
-        self._head = select(
-            sweep.where(turn < func.coalesce(lone_turn, turn + 1)).scalar_subquery().label("sweep"),
-            suspect.scalar_subquery().label("suspect"),
-            held_here.label("held_here"),
-        )
+        next_sweep = sweep.where(turn < func.coalesce(lone_turn, turn + 1)).scalar_subquery()
+        next_suspect = suspect.correlate(None).scalar_subquery()
+        self._head = select(next_sweep.label("sweep"), next_suspect.label("suspect"), held_here.label("held_here"))
         self._outlook = select(_first(runs.c.turn, claimable).is_not(None), held_here)
         waiting = _in_line(runs.c.id, claimable).limit(bindparam("most"))
         self._count = select(func.count()).select_from(waiting.subquery())
@@ -60,6 +58,7 @@ class Queue:
         self._take_lone = take.where(runs.c.id == _first(runs.c.id, _LONE, claimable, lock=True))
         in_sweep = runs.c.sweep_id == bindparam("sweep")
         self._take_member = take.where(runs.c.id == _first(runs.c.id, in_sweep, claimable, lock=True))
+        self._take_sibling = self._take_member.where(next_sweep == bindparam("sweep"), next_suspect.is_(None))
 
     def count(self, connection: Connection, most: int) -> int:
         """How many runs wait that this worker can take, counting no further than `most`."""
@@ -82,10 +81,13 @@ class Queue:
             return None if head.held_here else connection.execute(self._take_suspect, alone).first()
         if head.sweep is None:
             return connection.execute(self._take_lone, {"slot": slot}).first()
-        if head.sweep != staying:
-            # The sweep is locked before its member, as everywhere, so that no two transactions wait for each other.
-            connection.execute(_SWEEP_TO_THE_BACK, {"sweep": head.sweep})
+        # The sweep is locked before its member, as everywhere, so that no two transactions wait for each other.
+        connection.execute(_SWEEP_TO_THE_BACK, {"sweep": head.sweep})
         return connection.execute(self._take_member, {"slot": slot, "sweep": head.sweep}).first()
+
+    def claim_sibling(self, connection: Connection, slot: str, staying: str) -> Run | None:
+        """What `claim` would give, if that is of the same sweep. It waits for no lock, so can end any transaction."""
+        return connection.execute(self._take_sibling, {"slot": slot, "sweep": staying, "staying": staying}).first()
 
 
 def by_needs(connection: Connection) -> Sequence[Any]:

@@ -8,10 +8,12 @@ from contextlib import closing, suppress
 from functools import cache, cached_property, lru_cache
 from typing import TYPE_CHECKING, cast
 
+from sqlalchemy import Connection
 from sqlalchemy.exc import DBAPIError
 
 from elude.search.problem import Problem
 from elude_store.records import StoredRun
+from elude_store.runs import Run
 from elude_store.scheduling import leases
 from elude_store.scheduling.queue import Queue
 from elude_worker.child.sharing import Sharing
@@ -32,6 +34,8 @@ class Runner:
         self.database = self.config.database(for_slot=True)
         self.queue = Queue(setup.worker, setup.abilities, self.config.lease_seconds)
         self._held: leases.Lease | None = None
+        self._staying: str | None = None
+        """The sweep whose short runs share the present slice."""
         self._slice_ends, self._carrying_on = 0.0, False
         # Once a job is enough, and a main process that has stopped reading then holds nothing up.
         self._tell_once = cache(tell)
@@ -46,32 +50,41 @@ class Runner:
         return connect(self.config.broker_url.get_secret_value())
 
     def take_turns(self) -> None:
-        staying = None
+        self._staying, following = None, None
         self._tell_once.cache_clear()
-        while True:
-            with self.database.write(durable=False) as connection:
-                row = self.queue.claim(connection, self.name, staying)
-            if row is None:
-                return
+        while row := following or self._claim():
             self._tell_once("claimed")
-            self._carrying_on = bool(staying and staying == row.sweep_id)
+            self._carrying_on = bool(row.sweep_id and row.sweep_id == self._staying)
             if not self._carrying_on:
-                self._slice_ends = time.monotonic() + self.config.slice_seconds
-            self._work_on(StoredRun(self.database, row))
-            staying = row.sweep_id if time.monotonic() < self._slice_ends else None
+                self._staying, self._slice_ends = row.sweep_id, time.monotonic() + self.config.slice_seconds
+            following = self._work_on(StoredRun(self.database, row))
 
-    def _work_on(self, run: StoredRun) -> None:
+    def _claim(self) -> Run | None:
+        if time.monotonic() >= self._slice_ends:
+            self._staying = None
+        with self.database.write(durable=False) as connection:
+            return self.queue.claim(connection, self.name, self._staying)
+
+    def _claim_sibling(self, connection: Connection) -> Run | None:
+        if self._staying and time.monotonic() < self._slice_ends:
+            return self.queue.claim_sibling(connection, self.name, self._staying)
+        return None
+
+    def _work_on(self, run: StoredRun) -> Run | None:
+        """Gives the next run, if that has been claimed already."""
         if not (run.row.iteration or run.row.sweep_id):
             log.info("run %s started", run.row.id)
         lease = self._held = leases.Lease(run.row.id, run.row.fence)
+        following = None
         try:
             with closing(Sharing(self, run, lease)) as sharing:
-                run_slice(run, lease, sharing, self._threads)
+                following = run_slice(run, lease, sharing, self._threads, self._claim_sibling)
         except leases.LeaseLost:
             log.info("run %s is no longer this worker's", run.row.id)
         finally:
             self._held = None
         self._tell_once("working")
+        return following
 
     def _threads(self, has_committed: bool) -> int:
         """The run's share of the worker's cores, or 0 to end its slice, which goes on for as long as nothing waits."""

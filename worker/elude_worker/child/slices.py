@@ -5,6 +5,8 @@ import time
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
+from sqlalchemy import Connection
+
 from elude.clock import working_time
 from elude.contracts import Block, Experiment, Json, Record
 from elude.errors import EludeError
@@ -14,6 +16,7 @@ from elude.runs.result import Result
 from elude.state import State, pack
 from elude_store.database import in_one_line, is_outage
 from elude_store.records import StoredRun
+from elude_store.runs import Run
 from elude_store.scheduling import leases, progress
 
 if TYPE_CHECKING:
@@ -23,6 +26,8 @@ log = logging.getLogger(__name__)
 
 Threads = Callable[[bool], int]
 """Takes whether the slice has committed anything yet."""
+ClaimNext = Callable[[Connection], Run | None]
+"""Ends the transaction that stores a short run, which saves the next run one of its own."""
 
 SECONDS_BETWEEN_COMMITS = 0.15
 SECONDS_FOR_SLOW_RUNS = 0.3
@@ -33,13 +38,15 @@ WORK_PER_COMMIT = 25
 """Runs with large checkpoints commit less often, so that committing takes a twenty-fifth of their time."""
 
 
-def run_slice(run: StoredRun, lease: leases.Lease, sharing: "Sharing", threads: Threads) -> None:
+def run_slice(
+    run: StoredRun, lease: leases.Lease, sharing: "Sharing", threads: Threads, claim_next: ClaimNext
+) -> Run | None:
     """Advances a run that was just claimed until `threads` gives 0, and leaves it finished, failed or waiting."""
     try:
         with guarded_experiment(run.spec) as experiment:
             if run.row.iteration and run.state:
                 experiment.restore(run.state)
-            _advance(run, lease, experiment, sharing, threads)
+            return _advance(run, lease, experiment, sharing, threads, claim_next)
     except leases.LeaseLost:
         raise
     except Exception as error:
@@ -50,10 +57,18 @@ def run_slice(run: StoredRun, lease: leases.Lease, sharing: "Sharing", threads: 
         with run.database.write() as connection:
             leases.fail(connection, lease, str(error) if explained else f"{type(error).__name__}: {error}")
         log.error("run %s failed: %s", lease.run_id, error, exc_info=not explained)
+        return None
 
 
-def _advance(run: StoredRun, lease: leases.Lease, experiment: Experiment, sharing: "Sharing", threads: Threads) -> None:
-    seconds, pace, outcome = SECONDS_BETWEEN_COMMITS, 0.0, None
+def _advance(
+    run: StoredRun,
+    lease: leases.Lease,
+    experiment: Experiment,
+    sharing: "Sharing",
+    threads: Threads,
+    claim_next: ClaimNext,
+) -> Run | None:
+    seconds, pace, outcome, following = SECONDS_BETWEEN_COMMITS, 0.0, None, None
     while not experiment.finished and (count := threads(experiment.iteration > run.row.iteration)):
         start = working_time()
         block = experiment.advance(sharing.workers(count, pace), seconds)
@@ -64,13 +79,14 @@ def _advance(run: StoredRun, lease: leases.Lease, experiment: Experiment, sharin
         checkpoint = pack(state)
         with run.database.write(durable=False) as connection:
             progress.commit(connection, lease, experiment, block, checkpoint, spent, outcome)
+            following = claim_next(connection) if outcome else None
         wanted = max(WORK_PER_COMMIT * (time.thread_time() - before_commit), min(10 * pace, SECONDS_FOR_SLOW_RUNS))
         seconds = min(max(SECONDS_BETWEEN_COMMITS, wanted), MOST_SECONDS_BETWEEN_COMMITS)
 
     if not experiment.finished:
         with run.database.write(durable=False) as connection:
             leases.release(connection, lease)
-        return
+        return None
     if not outcome:
         stored = StoredRun.get(run.database, lease.run_id)
         stored.spec = run.spec
@@ -78,6 +94,7 @@ def _advance(run: StoredRun, lease: leases.Lease, experiment: Experiment, sharin
         with run.database.write(durable=False) as connection:
             progress.finish(connection, lease, len(experiment.columns), outcome)
     log.info("run %s finished after %d iterations", lease.run_id, experiment.iteration)
+    return following
 
 
 def _whole(experiment: Experiment, block: Block, state: State) -> Record:

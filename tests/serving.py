@@ -7,9 +7,12 @@ import subprocess
 import sys
 import time
 from contextlib import suppress
+from pathlib import Path
 
 import httpx
 
+PATH = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+"""A shell finds `elude` on it."""
 ELUDE = (sys.executable, "-m", "elude_cli")
 
 
@@ -26,7 +29,7 @@ def wait_for(condition, seconds=120, what="the condition"):
 def environment(**settings):
     """This process's environment without its ELUDE_ settings, but for the kernel cache, and with `settings`."""
     kept = {name: value for name, value in os.environ.items() if not name.startswith("ELUDE_") or name == "ELUDE_CACHE"}
-    return kept | {name: str(value) for name, value in settings.items()}
+    return kept | {"PATH": PATH} | {name: str(value) for name, value in settings.items()}
 
 
 def run_cli(*arguments, cwd=None, **settings):

@@ -5,7 +5,6 @@ import os
 import re
 import shutil
 import subprocess
-import sys
 import tempfile
 from contextlib import ExitStack
 from pathlib import Path
@@ -16,7 +15,7 @@ from ruamel.yaml import YAML
 
 from tests.cluster.harness import undisturbed
 from tests.servers import Postgres, free_port, program
-from tests.serving import environment, wait_for
+from tests.serving import PATH, environment, wait_for
 from tests.specs import small_world
 
 ROOT = Path(__file__).parents[2]
@@ -69,9 +68,7 @@ def test_its_commands_and_health_checks_make_a_working_service(services, tmp_pat
         here = {"@postgres:": "@127.0.0.1:", "@redis:": "@127.0.0.1:", "0.0.0.0": "127.0.0.1", "/tmp/": f"{tmp_path}/"}
         here |= {"5432": postgres.port, "6379": free_port(), "8642": api_port}
         here |= {"redis-server": "redis-server --bind 127.0.0.1"}
-        path = os.pathsep.join(
-            [str(Path(sys.executable).parent), str(Path(program("initdb")).parent), os.environ["PATH"]]
-        )
+        path = os.pathsep.join([str(Path(program("initdb")).parent), PATH])
 
         def moved(text):
             return re.sub("|".join(map(re.escape, here)), lambda found: str(here[found[0]]), text)

@@ -5,20 +5,18 @@ import re
 import signal
 import stat
 import subprocess
-import sys
 from contextlib import ExitStack
-from pathlib import Path
 
 from elude_api.client import Client
 from elude_store.folder import DataFolder
 from tests.cluster.harness import undisturbed
 from tests.cluster.test_compose import compose_config
-from tests.docs.test_docs import ROOT, blocks
+from tests.manual import DOCS, blocks, shell
 from tests.servers import SecureRedis, free_port
 from tests.serving import environment, wait_for
 from tests.specs import small_world
 
-MANY_MACHINES, COMPOSE = (block.splitlines() for block in blocks(ROOT / "docs/deployment.md", "sh"))
+MANY_MACHINES, COMPOSE = (block.splitlines() for block in blocks(DOCS / "deployment.md", "sh"))
 
 
 def test_many_machines_with_redis_behind_tls(postgres_url, tmp_path):
@@ -29,16 +27,15 @@ def test_many_machines_with_redis_behind_tls(postgres_url, tmp_path):
         for pattern, address in here.items():
             lines = [re.sub(pattern, f"'{address}'", line) for line in lines]
         *settings, serve, worker = lines
-        path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
         log = tmp_path / "log"
         output = stack.enter_context(log.open("a"))
         for name, command in {"server": serve.replace("serve", f"serve --port {port}"), "worker": worker}.items():
-            script, variables = "\n".join([*settings, command]), environment(PATH=path, ELUDE_DATA=tmp_path / name)
-            shell = subprocess.Popen(
+            script, variables = "\n".join([*settings, command]), environment(ELUDE_DATA=tmp_path / name)
+            process = subprocess.Popen(
                 ["sh", "-ec", script], env=variables, stdout=output, stderr=output, process_group=0
             )
-            stack.enter_context(shell)
-            stack.callback(os.killpg, shell.pid, signal.SIGKILL)
+            stack.enter_context(process)
+            stack.callback(os.killpg, process.pid, signal.SIGKILL)
         wait_for(lambda: log.read_text().count("is ready") == 2 or "elude:" in log.read_text())
 
         client = stack.enter_context(Client(f"127.0.0.1:{port}", DataFolder(tmp_path / "server").token()))
@@ -50,7 +47,7 @@ def test_many_machines_with_redis_behind_tls(postgres_url, tmp_path):
 
 def test_the_secrets_for_compose_are_private_and_complete(tmp_path):
     make_secrets, start = COMPOSE
-    subprocess.run(["sh", "-ec", make_secrets], cwd=tmp_path, check=True)
+    shell(make_secrets, tmp_path)
     assert stat.S_IMODE((tmp_path / ".env").stat().st_mode) == 0o600
     secrets = dict(line.split("=") for line in (tmp_path / ".env").read_text().splitlines())
     assert len(set(secrets.values())) == len(secrets)

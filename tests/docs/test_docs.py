@@ -1,10 +1,9 @@
 """The manual against the product. The REST and Python references have their own tests."""
 
-import os
+import json
 import re
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 from typer.main import get_command
@@ -12,14 +11,10 @@ from typer.main import get_command
 from elude.spec.reading import read_bytes, read_file
 from elude.sweeps.plan import parse
 from elude_cli.main import build
+from tests.manual import DOCS, ROOT, blocks, shell
 from tests.serving import environment
 
-ROOT = Path(__file__).parents[2]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-
-
-def blocks(page, language):
-    return re.findall(rf"```{language}\n(.*?)```", page.read_text(), re.DOTALL)
+PAGES = [ROOT / "README.md", *sorted(DOCS.glob("*.md"))]
 
 
 def pages_with(language, but=()):
@@ -27,13 +22,27 @@ def pages_with(language, but=()):
 
 
 def test_the_first_run_works_word_for_word(server, tmp_path):
-    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
-    script = "".join(blocks(ROOT / "docs/first-run.md", "sh"))
-    options = {"cwd": tmp_path, "env": environment(**server.settings, PATH=path), "capture_output": True, "text": True}
-    done = subprocess.run(["sh", "-ec", script], **options)
-    assert done.returncode == 0, done.stderr
-    assert "finished, 200 of 200 iterations" in done.stdout
+    printed = shell("".join(blocks(DOCS / "first-run.md", "sh")), tmp_path, **server.settings)
+    assert "finished, 200 of 200 iterations" in printed
     assert "grazing, then hunting" in (tmp_path / "first.html").read_text()
+
+
+def test_the_commands_for_plug_ins_work_on_the_code_beside_them(tmp_path):
+    page = DOCS / "plugins.md"
+    (tmp_path / "mine.py").write_text("\n".join(code for code in blocks(page, "python") if "\nclass " in code))
+    (tmp_path / "spec.yaml").write_text("{problem: {kind: orbit, period: 9}, learner: climber}")
+    printed = shell("".join(blocks(page, "sh")), tmp_path).splitlines()
+    assert [line for line in printed if not line.startswith("  ok")] == ["orbit", "climber", "orbit", "spec.yaml"]
+
+
+def test_the_preview_of_both_papers_works_word_for_word(tmp_path):
+    (commands,) = blocks(DOCS / "reproduction.md", "sh")
+    whole, preview = (line.partition("#")[0].strip() for line in commands.splitlines())
+    assert preview == f"{whole} --quick"
+    shell(preview, tmp_path)
+    verdicts = json.loads((tmp_path / "reproduction/verdicts.json").read_text())
+    assert (verdicts["quick"], len(verdicts["elude"]), len(verdicts["classifier"])) == (True, 7, 14)
+    assert "Figure 6:" in (tmp_path / "reproduction/report.html").read_text()
 
 
 @pytest.mark.parametrize("page", pages_with("python", but=["python.md"]))
@@ -57,15 +66,12 @@ def test_example_specs_are_valid():
 
 def test_the_spec_reference_is_current():
     generated = subprocess.check_output([sys.executable, ROOT / "scripts/spec_reference.py"], env=environment())
-    assert generated.decode() == (ROOT / "docs/spec-reference.md").read_text()
+    assert generated.decode() == (DOCS / "spec-reference.md").read_text()
 
 
 def test_every_command_is_listed_and_every_command_named_exists():
     commands = set(get_command(build()).commands)
-    assert (
-        set(re.findall(r"`([a-z-]+)`", (ROOT / "docs/first-run.md").read_text().partition("## Commands")[2]))
-        == commands
-    )
+    assert set(re.findall(r"`([a-z-]+)`", (DOCS / "first-run.md").read_text().partition("## Commands")[2])) == commands
     for page in PAGES:
         named = re.findall(r"`elude ([a-z][a-z-]*)", page.read_text())
         assert set(named + re.findall(r"^elude ([a-z-]+)", "".join(blocks(page, "sh")), re.M)) <= commands, page.name

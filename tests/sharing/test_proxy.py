@@ -5,7 +5,6 @@ import re
 import shutil
 import signal
 from contextlib import suppress
-from pathlib import Path
 
 import httpx
 import pytest
@@ -13,10 +12,9 @@ from playwright.sync_api import expect
 
 from elude_api.client import Client
 from tests.browsing import Visit, chromium
+from tests.manual import DOCS, blocks
 from tests.servers import Daemon
 from tests.specs import small_world
-
-DOCS = Path(__file__).parents[2] / "docs" / "sharing.md"
 
 
 class Nginx(Daemon):
@@ -27,7 +25,7 @@ class Nginx(Daemon):
 
     def prepare(self):
         self.url = f"http://127.0.0.1:{self.port}/elude"
-        location = re.search(r"```nginx\n(.*?)```", DOCS.read_text(), re.DOTALL)[1].replace(self.without, "")
+        location = blocks(DOCS / "sharing.md", "nginx")[0].replace(self.without, "")
         temporary = "".join(f"{kind}_temp_path .;" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))
         site = f"listen 127.0.0.1:{self.port}; {location.replace('8642', str(self.upstream_port))}"
         main = f"daemon off; master_process off; pid pid; events {{}} http {{ access_log access.log; {temporary}"

@@ -1,18 +1,11 @@
 """The REST and Python references against the product."""
 
-import os
 import re
 import subprocess
 import sys
-from pathlib import Path
 
+from tests.manual import DOCS, blocks, shell
 from tests.serving import environment
-
-DOCS = Path(__file__).parents[2] / "docs"
-
-
-def examples(page, language):
-    return "".join(re.findall(rf"```{language}\n(.*?)```", (DOCS / page).read_text(), re.DOTALL))
 
 
 def test_every_endpoint_is_in_the_reference_and_no_other(server):
@@ -22,9 +15,9 @@ def test_every_endpoint_is_in_the_reference_and_no_other(server):
 
 
 def test_the_examples_run(server, tmp_path):
-    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
-    options = {"cwd": tmp_path, "env": environment(**server.settings, ELUDE_URL=server.url, PATH=path), "check": True}
-    subprocess.run(["sh", "-ec", examples("rest.md", "sh")], **options)
+    settings = server.settings | {"ELUDE_URL": server.url}
+    shell("".join(blocks(DOCS / "rest.md", "sh")), tmp_path, **settings)
     assert len((tmp_path / "metrics.csv").read_text().splitlines()) == 1 + 20
-    subprocess.run([sys.executable, "-c", examples("python.md", "python")], **options)
+    code = "".join(blocks(DOCS / "python.md", "python"))
+    subprocess.run([sys.executable, "-c", code], cwd=tmp_path, env=environment(**settings), check=True)
     assert (tmp_path / "run.zip").stat().st_size

@@ -54,12 +54,12 @@ class Ring(Learner):
     def __init__(self, settings: RingSettings, space: Space, rng: np.random.Generator) -> None:
         super().__init__(settings, space, rng)
         particles, groups = settings.particles, settings.sub_swarms
-        own = np.array_split(np.arange(particles), groups)
+        own = [group.tolist() for group in np.array_split(np.arange(particles), groups)]
         self.home = np.repeat(np.arange(groups), [len(group) for group in own])
         # Rows are padded with their last member, which changes no maximum; `real` masks the padding in sums.
-        members = [np.append(own[i], own[(i + 1) % groups][0]) if groups > 1 else own[i] for i in range(groups)]
+        members = [own[i] + own[(i + 1) % groups][:1] if groups > 1 else own[i] for i in range(groups)]
         width = len(members[0])
-        self.members = np.array([np.pad(row, (0, width - len(row)), "edge") for row in members])
+        self.members = np.array([row + row[-1:] * (width - len(row)) for row in members])
         self.real = np.arange(width) < np.array([len(row) for row in members])[:, None]
         self.columns = ("gbest", "diversity", *_per_group("lbest", groups), *_per_group("speed_limit", groups))
         self.scale = (space.high - space.low) / PAPER_WIDTH

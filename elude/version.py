@@ -2,7 +2,7 @@
 
 import platform
 
-VERSION = "0.1.0"
+VERSION = "0.2.0"
 
 ENGINE_VERSION = 1
 """Rises whenever the same spec and seed would give another result."""

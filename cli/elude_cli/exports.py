@@ -48,7 +48,7 @@ def _is_unpacked(path: Path) -> bool:
 
 
 def _is_saved(path: Path) -> bool:
-    return not _is_unpacked(path) and (path.is_dir() or path.suffix.lower() == ".npz")
+    return not _is_unpacked(path) and (path.is_dir() or path.suffix.lower() == ".npz" or path.name == "sweep.json")
 
 
 @contextmanager
@@ -65,8 +65,8 @@ def _bundle_at(path: Path) -> Iterator["Bundle"]:
 
 
 def _runs_in(source: str) -> Iterator["Result"]:
-    from elude.files.output import RUNS_FOLDER, load_sweep
-    from elude.files.saved import RUN_FILE, holds_sweep, load_run
+    from elude.files.output import load_sweep, sweep_file
+    from elude.files.saved import RUN_FILE, RUNS_FOLDER, load_run
 
     path = Path(source).expanduser()
     if found := _on_server([source]):
@@ -74,8 +74,8 @@ def _runs_in(source: str) -> Iterator["Result"]:
         for item in items:
             with client.bundle(item) as bundle:
                 yield from bundle.results()
-    elif holds_sweep(path):
-        yield from load_sweep(path).runs
+    elif file := sweep_file(path):
+        yield from load_sweep(file).runs
     elif _is_saved(path):
         # A sweep that was interrupted leaves only the runs that it finished.
         members = [] if (path / RUN_FILE).exists() else sorted(path.glob(f"{RUNS_FOLDER}/*.npz"))

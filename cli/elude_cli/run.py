@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import sys
 import warnings
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -11,7 +12,7 @@ import typer
 from elude.errors import EludeError
 from elude_cli.plugins import plugin_output_aside
 from elude_cli.sweeps import print_sweep
-from elude_cli.terminal import JsonFlag, print_json, print_run, progress_bar
+from elude_cli.terminal import JsonFlag, as_text, print_json, print_run, progress_bar
 
 if TYPE_CHECKING:
     from elude.spec.model import Spec
@@ -66,7 +67,13 @@ def _run_one(spec: "Spec", threads: int | None, out: Path | None) -> dict[str, A
 
 
 def _run_sweep(sweep: "Sweep", threads: int | None, out: Path | None) -> dict[str, Any]:
+    from elude.files.output import members_folder
     from elude.runs.running import FailedMembersWarning, run_sweep
 
     with progress_bar(sweep.name) as show, warnings.catch_warnings(action="ignore", category=FailedMembersWarning):
-        return run_sweep(sweep, threads, out, lambda done, _: show(done * sweep.size, sweep.size, "runs")).to_dict()
+        try:
+            return run_sweep(sweep, threads, out, lambda done, _: show(done * sweep.size, sweep.size, "runs")).to_dict()
+        except KeyboardInterrupt:
+            if out:
+                print(f"The runs that had finished are in {as_text(str(members_folder(out)))}", file=sys.stderr)
+            raise

@@ -3,22 +3,23 @@
 import json
 import os
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from elude.errors import InputError
 from elude.files.packing import write_file
-from elude.files.saved import RUN_FILE, SWEEP_FILE, holds_sweep, load_run, save_result
+from elude.files.saved import RUN_FILE, RUNS_FOLDER, SWEEP_FILE, load_run, save_result
 from elude.files.tabular import encode
 from elude.runs.result import Result
 from elude.statistics.table import as_columns
-from elude.sweeps.members import Outcome, file_of, local_id
+from elude.sweeps.members import Outcome, file_of, load_member, local_id
 from elude.sweeps.plan import Sweep
 from elude.sweeps.result import SweepResult
 
 Folder = str | os.PathLike[str]
 
-RUNS_FOLDER = "runs"
+NEXT_RUNS_FOLDER = "next-runs"
 
 
 def made_folder(*parts: Folder) -> Path:
@@ -39,9 +40,23 @@ def write_run(result: Result, folder: Path) -> None:
     write_file(encode([result.metrics], "csv"), folder / "metrics.csv")
 
 
-def write_sweep(result: SweepResult, folder: Path) -> None:
-    write_json(folder / SWEEP_FILE, result.to_dict())
-    write_file(encode([as_columns(result.table)], "csv"), folder / "table.csv")
+def members_folder(out: Folder) -> Path:
+    """Where a sweep saves its runs as they finish. An earlier sweep in `out` stays whole until this one has ended."""
+    return Path(out, NEXT_RUNS_FOLDER if Path(out, SWEEP_FILE).expanduser().exists() else RUNS_FOLDER)
+
+
+def write_sweep(result: SweepResult) -> None:
+    """Describes a sweep whose runs are in `members_folder`, and puts it in the place of an earlier one."""
+    out, described = result.folder.parent, result.to_dict()
+    if result.folder != (runs := made_folder(out, RUNS_FOLDER)):
+        (out / SWEEP_FILE).unlink(missing_ok=True)
+        for member in result.runs.outcomes:
+            file_of(member.id, result.folder).replace(file_of(member.id, runs))
+        with suppress(OSError):  # it may hold other runs, of a sweep that did not end
+            result.folder.rmdir()
+        result.folder = runs
+    write_json(out / SWEEP_FILE, described)
+    write_file(encode([as_columns(result.table)], "csv"), out / "table.csv")
 
 
 def write_json(path: Path, content: Any) -> None:
@@ -49,13 +64,23 @@ def write_json(path: Path, content: Any) -> None:
 
 
 def load_result(path: Folder) -> Any:
-    """The `Result` or `SweepResult` in a folder that `elude run --out` wrote, or the run in one of its `.npz` files."""
+    """The `Result` or `SweepResult` in a folder that `elude run --out` wrote, or in a `.npz` or `sweep.json` of it."""
     path = Path(path).expanduser()
-    return load_sweep(path) if holds_sweep(path) else load_run(path)
+    file = sweep_file(path)
+    return load_sweep(file) if file else load_run(path)
 
 
-def load_sweep(folder: Path) -> SweepResult:
-    file, runs = folder / SWEEP_FILE, folder.absolute() / RUNS_FOLDER
+def sweep_file(path: Path) -> Path | None:
+    """The description of the sweep that `path` stands for, if it stands for one."""
+    if path.name == SWEEP_FILE and path.is_file():
+        return path
+    if (path / SWEEP_FILE).exists() and (path / RUN_FILE).exists():
+        raise InputError(f"{path} holds both a run and a sweep; name {path / RUN_FILE} or {path / SWEEP_FILE}")
+    return path / SWEEP_FILE if (path / SWEEP_FILE).exists() else None
+
+
+def load_sweep(file: Path) -> SweepResult:
+    runs = file.absolute().parent / RUNS_FOLDER
     try:
         described = json.loads(file.read_bytes())
         plan = Sweep.parse(described["spec"]).labelled((row["label"], row["settings"]) for row in described["table"])
@@ -71,7 +96,4 @@ def load_sweep(folder: Path) -> SweepResult:
 def _member(runs: Path, cell: int, seed: int, digest: str | None, error: str) -> Outcome:
     if not digest:
         return Outcome.failed(cell, seed, error)
-    file = file_of(local_id(cell, seed), runs)
-    if (outcome := Outcome.of(load_run(file), cell)).digest != digest:
-        raise InputError(f"{file} is not the run that {SWEEP_FILE} lists; a later sweep may have written over it")
-    return outcome
+    return Outcome.of(load_member(local_id(cell, seed), digest, runs), cell)

@@ -13,8 +13,7 @@ from elude.runs.result import Result
 from elude.spec.model import Spec
 from elude.state import pack, unpack
 
-RUN_FILE, SWEEP_FILE = "result.npz", "sweep.json"
-"""What a folder of results holds, one or the other."""
+RUN_FILE, SWEEP_FILE, RUNS_FOLDER = "result.npz", "sweep.json", "runs"
 
 
 def save_result(result: Result, path: str | os.PathLike[str]) -> None:
@@ -29,15 +28,12 @@ def save_result(result: Result, path: str | os.PathLike[str]) -> None:
     write_file([pack(whole)], path)
 
 
-def holds_sweep(path: Path) -> bool:
-    return (path / SWEEP_FILE).exists() and not (path / RUN_FILE).exists()
-
-
 def load_run(path: Path) -> Result:
     """Reads what `save_result` wrote, or the run in a folder that `elude run --out` wrote."""
-    if holds_sweep(path):
-        raise InputError(f"{path} holds a sweep; name one of its runs, which are the files in {path / 'runs'}")
     file = path / RUN_FILE if path.is_dir() else path
+    if not file.exists() and (path / RUNS_FOLDER).is_dir():
+        sweep = "a sweep" if (path / SWEEP_FILE).exists() else "a sweep that did not end"
+        raise InputError(f"{path} holds {sweep}; name one of its runs, which are the files in {path / RUNS_FOLDER}")
     try:
         whole = unpack(file.read_bytes())
         spec, metrics = whole.pop("spec"), as_columns(whole.pop("columns"), [whole.pop("values").T])

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from elude.files.output import RUNS_FOLDER, Folder, made_folder, write_run, write_sweep
+from elude.files.output import Folder, made_folder, members_folder, write_run, write_sweep
 from elude.runs.driving import Watcher, drive
 from elude.runs.earlier import saved_in, with_earlier_runs
 from elude.runs.result import Result
@@ -74,10 +74,10 @@ def run_sweep(
 ) -> SweepResult:
     """`watch` gets the share of the work that is done and the number of runs that have ended."""
     cores = thread_count(threads)
-    result = SweepResult.temporary(sweep) if out is None else SweepResult(sweep, (), made_folder(out, RUNS_FOLDER))
+    result = SweepResult.temporary(sweep) if out is None else SweepResult(sweep, (), made_folder(members_folder(out)))
     result.members = run_members(sweep, result.folder, cores, fork, watch)
     if out is not None:
-        write_sweep(result, result.folder.parent)
+        write_sweep(result)
     if failed := [member for member in result.members if member.error]:
         message = f"{len(failed):,} of {sweep.size:,} runs failed; the first, {failed[0].id}: {failed[0].error}"
         warnings.warn(message, FailedMembersWarning, stacklevel=3)

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
+from elude.errors import InputError
+from elude.files.saved import load_run
 from elude.runs.result import Result
 from elude.statistics.measures import Measures
 from elude.statistics.table import Member
@@ -38,3 +40,9 @@ def local_id(cell: int, seed: int) -> str:
 
 def file_of(member_id: str, folder: Path) -> Path:
     return folder / f"{member_id}.npz"
+
+
+def load_member(member_id: str, digest: str | None, folder: Path) -> Result:
+    if (result := load_run(file := file_of(member_id, folder))).digest != digest:
+        raise InputError(f"{file} is no longer this sweep's run; a later sweep may have written over it")
+    return result

@@ -17,13 +17,12 @@ from elude.contracts import Floats, Json
 from elude.errors import InputError, suggest
 from elude.files.exporting import choose_format, exported_sweep
 from elude.files.packing import write_file
-from elude.files.saved import load_run
 from elude.files.tabular import data_extra
 from elude.metrics import as_columns as metric_columns
 from elude.runs.result import Result
 from elude.statistics.curves import POINTS_PER_CURVE, curves, leading_cells
 from elude.statistics.table import Group, analyse, as_columns
-from elude.sweeps.members import Outcome, file_of
+from elude.sweeps.members import Outcome, load_member
 from elude.sweeps.plan import Sweep
 from elude.sweeps.status import status_of
 
@@ -85,7 +84,7 @@ class SweepResult:
     def result_of(self, member: Outcome) -> Result:
         """Of a member that did not finish, nothing is kept but its spec, status and error."""
         if member.status == "finished":
-            return load_run(file_of(member.id, self.folder))
+            return load_member(member.id, member.digest, self.folder)
         spec = self.spec.member(member.cell, member.seed)
         return Result(spec, metric_columns(["best"], []), [], status=member.status, error=member.error)
 

@@ -161,6 +161,43 @@ def test_a_saved_sweep_is_loaded_whole_and_only_with_its_own_runs(swept, tmp_pat
         elude.load_result(tmp_path)
 
 
+def test_a_result_refuses_runs_that_a_later_sweep_wrote_over(tmp_path):
+    first = elude.run(SPEC, out=tmp_path)
+    second = elude.run(SPEC | {"sweep": {"grid": {"learner.inertia": [0.1]}, "seeds": 2}}, out=tmp_path)
+    assert [run.digest for run in second.runs] == [member.digest for member in load_result(tmp_path).members]
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["runs", "sweep.json", "table.csv"]
+    with pytest.raises(InputError, match="written over"):
+        first.export(tmp_path / "mixed.zip")
+
+
+def test_an_interrupted_sweep_keeps_its_finished_runs_and_an_earlier_sweep(swept, tmp_path):
+    def interrupt_in(folder):
+        def watch(_, ended):
+            if ended:
+                raise KeyboardInterrupt
+
+        with pytest.raises(KeyboardInterrupt):
+            elude.run(SPEC | {"sweep": {"grid": {"learner.inertia": [0.1]}, "seeds": 50}}, out=folder, watch=watch)
+
+    elude.run(SPEC, out=tmp_path / "used")
+    interrupt_in(tmp_path / "used")
+    assert load_result(tmp_path / "used").to_dict() == swept.to_dict()
+    assert load_result(next(tmp_path.glob("used/next-runs/*.npz"))).spec.learner_settings.inertia == 0.1
+    interrupt_in(tmp_path / "fresh")
+    with pytest.raises(InputError, match="a sweep that did not end; name one of its runs"):
+        load_result(tmp_path / "fresh")
+
+
+def test_a_folder_with_a_run_and_a_sweep_asks_which_is_meant(swept, tmp_path):
+    single = elude.run(small_world(), out=tmp_path)
+    elude.run(SPEC, out=tmp_path)
+    refused = run_cli("verify", tmp_path)
+    assert (refused.returncode, "holds both a run and a sweep" in refused.stderr) == (2, True)
+    assert load_result(tmp_path / "result.npz").digest == single.digest
+    assert load_result(tmp_path / "sweep.json").to_dict() == swept.to_dict()
+    assert run_cli("verify", tmp_path / "sweep.json").stdout.count("digests match") == 6
+
+
 def test_the_command_prints_and_saves_a_sweep(swept, tmp_path):
     (tmp_path / "sweep.json").write_text(json.dumps(SPEC))
     done = run_cli("run", tmp_path / "sweep.json", "--out", tmp_path / "out")

@@ -3,8 +3,8 @@
 import json
 import os
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Generator, Iterator
+from contextlib import contextmanager
 from typing import Any, Self
 from urllib.parse import parse_qs, unquote, urlsplit
 
@@ -30,21 +30,16 @@ class Connection:
     """
 
     def __init__(self, url: str | None = None, token: str | None = None) -> None:
-        folder, own_url = DataFolder(), f"http://127.0.0.1:{DEFAULT_PORT}"
-        with suppress(FileNotFoundError):
-            own_url = folder.address_file.read_text("utf-8").strip()
+        folder = DataFolder()
+        own_url = next(iter(folder.addresses() or folder.addresses(running=False)), f"http://127.0.0.1:{DEFAULT_PORT}")
         try:
             self.url, linked_token = _split(url or os.environ.get("ELUDE_URL") or own_url)
             token = linked_token or token or os.environ.get("ELUDE_TOKEN")
-            there = urlsplit(self.url)
-            self.is_local = local = there.hostname in LOOPBACK
-            # The token on disk goes to its own server only. Another port may be a tunnel, or another user's.
-            is_own = self.url == own_url or (local and there.port == urlsplit(own_url).port)
-            if not token and is_own and folder.token_file.exists():
-                token = folder.token()
+            self.is_local = local = urlsplit(self.url).hostname in LOOPBACK
             self._http = httpx.Client(
                 base_url=self.url,
                 headers={"Authorization": f"Bearer {token.strip()}"} if token else {},
+                auth=None if token else _OwnersToken(folder, self.url),
                 timeout=httpx.Timeout(120, connect=5),
                 trust_env=not local,
                 verify=self.url.lower().startswith("https"),  # loading certificates takes longer than a request
@@ -98,6 +93,26 @@ class Connection:
 
 class Unreachable(EludeError):
     """The server did not answer, or cannot reach its database."""
+
+
+class _OwnersToken(httpx.Auth):
+    """The token on disk goes only to a server that runs on its folder. A port may be a tunnel, or another user's."""
+
+    def __init__(self, folder: DataFolder, url: str) -> None:
+        there = urlsplit(url)
+        self._folder, self._url, self._local_port = folder, url, there.port if there.hostname in LOOPBACK else None
+
+    def auth_flow(self, request: httpx.Request) -> Generator[httpx.Request, httpx.Response, None]:
+        # A server that is starting takes requests a moment before it is announced.
+        if self._sign(request) or ((yield request).status_code == 401 and self._sign(request)):
+            yield request
+
+    def _sign(self, request: httpx.Request) -> bool:
+        running = self._folder.addresses()
+        is_own = self._url in running or self._local_port in [urlsplit(address).port for address in running]
+        if signed := is_own and self._folder.token_file.exists():
+            request.headers["Authorization"] = f"Bearer {self._folder.token()}"
+        return signed
 
 
 def _split(address: str) -> tuple[str, str | None]:

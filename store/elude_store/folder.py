@@ -1,11 +1,14 @@
-"""The data folder: the default database, the owner's token and the address of the running server."""
+"""The data folder: the default database, the owner's token and the addresses of the servers that run on it."""
 
+import fcntl
 import os
 import secrets
 import stat
 import tempfile
 from contextlib import suppress
 from pathlib import Path
+from typing import BinaryIO
+from urllib.parse import quote, unquote
 
 from platformdirs import user_data_path
 
@@ -17,7 +20,7 @@ class DataFolder:
         self.path = (path or Path(os.environ.get("ELUDE_DATA") or user_data_path("elude"))).expanduser().absolute()
         self.database = self.path / "elude.db"
         self.token_file = self.path / "token"
-        self.address_file = self.path / "address"
+        self._servers = self.path / "servers"
 
     def create(self) -> None:
         self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -37,5 +40,27 @@ class DataFolder:
                 self.token_file.hardlink_to(draft.name)
         return self._stored_token()
 
+    def announce(self, address: str) -> BinaryIO:
+        """Says that this process serves at `address`, for as long as it lives and the file is open."""
+        self.create()
+        self._servers.mkdir(exist_ok=True)
+        file = (self._servers / quote(address, safe="")).open("wb")
+        fcntl.flock(file, fcntl.LOCK_EX)
+        return file
+
+    def addresses(self, running: bool = True) -> list[str]:
+        """Of the servers that run on this folder, or else of all that ever did. The latest to start comes first."""
+        files = sorted(self._servers.glob("*"), key=lambda file: file.stat().st_mtime, reverse=True)
+        return [unquote(file.name) for file in files if not running or _is_locked(file)]
+
     def _stored_token(self) -> str:
         return self.token_file.read_text("utf-8-sig").strip()
+
+
+def _is_locked(path: Path) -> bool:
+    with path.open("rb") as file:
+        try:
+            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return True
+    return False

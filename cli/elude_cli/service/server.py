@@ -41,10 +41,12 @@ def serve_on(listener: socket.socket, plugin_files: list[Path], demo: bool, open
     page = _submit_demo(service) if demo else "/"
     # uvicorn takes the signals over a moment later; one that comes before that must not be lost.
     on_stop_signal(server.handle_exit)
-    _announce(service, listener, page, open_browser)
-    gc.freeze()
-    service.start()
-    server.run([listener])
+    address = _address_of(listener)
+    with service.config.folder.announce(address):
+        _invite(service, address, page, open_browser)
+        gc.freeze()
+        service.start()
+        server.run([listener])
     end(service.stop)
 
 
@@ -56,13 +58,13 @@ def _submit_demo(service: Service) -> str:
         return f"/runs/{runs.add(connection, Spec.parse(DEMO), OWNER_NAME).id}"
 
 
-def _announce(service: Service, listener: socket.socket, page: str, open_browser: bool) -> None:
+def _address_of(listener: socket.socket) -> str:
     host, port = listener.getsockname()[:2]
     host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
-    address = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
-    folder = service.config.folder
-    folder.create()
-    folder.address_file.write_text(address, "utf-8")
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+
+def _invite(service: Service, address: str, page: str, open_browser: bool) -> None:
     link = f"{address}{page}?token={quote(service.owner_token, safe='')}"
     # Whoever set ELUDE_TOKEN knows it already, and this output often goes to a log that others can read.
     how, shown = (
@@ -71,6 +73,6 @@ def _announce(service: Service, listener: socket.socket, page: str, open_browser
     print(f"elude is ready. {how}; Ctrl-C stops the server.\n\n    {shown}\n", flush=True)
     if open_browser:
         # Other users can read a browser's command line, so the link goes by way of a private file.
-        redirect = folder.path / "open.html"
+        redirect = service.config.folder.path / "open.html"
         redirect.write_text(f'<meta http-equiv="refresh" content="0; url={html.escape(link)}">', "utf-8")
         threading.Thread(target=webbrowser.open, args=[redirect.as_uri()], daemon=True).start()

@@ -1,6 +1,11 @@
 """Runs and sweeps by their ids. Unlike `connection`, this is light enough for every command to import."""
 
-from urllib.parse import quote
+from urllib.parse import quote, urlsplit
+
+
+def id_in(item: str) -> str:
+    """An id, which may be given as the address of its page."""
+    return urlsplit(item).path.rstrip("/").rpartition("/")[2] if item.startswith(("http://", "https://")) else item
 
 
 def is_sweep(item: str) -> bool:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from elude.errors import EludeError, InputError
-from elude_api.items import is_sweep, item_path
+from elude_api.items import id_in, is_sweep, item_path
 from elude_cli.connecting import connect
 from elude_cli.lifetimes import local_time
 from elude_cli.sweeps import Watch, print_sweep, watch_sweep
@@ -19,8 +19,10 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 PANEL = "With a server"
-Id = Annotated[str, typer.Argument(metavar="ID", help="As `elude ls` or `elude sweeps` shows it.")]
-Ids = Annotated[list[str], typer.Argument(metavar="ID...", help="As `elude ls` or `elude sweeps` shows them.")]
+Id = Annotated[str, typer.Argument(metavar="ID", parser=id_in, help="As `elude ls` or `elude sweeps` shows it.")]
+Ids = Annotated[
+    list[str], typer.Argument(metavar="ID...", parser=id_in, help="As `elude ls` or `elude sweeps` shows them.")
+]
 
 
 def _watch(client: "Client", item: dict[str, Any], as_json: bool) -> None:

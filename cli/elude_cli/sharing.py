@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from elude.errors import InputError
+from elude_api.items import id_in
 from elude_cli.connecting import connect
 from elude_cli.lifetimes import Expires, local_time, seconds_in
 from elude_cli.terminal import JsonFlag, as_text, print_json, print_table
@@ -17,7 +18,9 @@ PANEL = "Access"
 
 @app.command(rich_help_panel=PANEL)
 def share(
-    items: Annotated[list[str], typer.Argument(metavar="ID...", help="A run, a sweep, or several runs to compare.")],
+    items: Annotated[
+        list[str], typer.Argument(metavar="ID...", parser=id_in, help="A run, a sweep, or several runs to compare.")
+    ],
     expires: Expires = None,
     as_json: JsonFlag = False,
 ) -> None:

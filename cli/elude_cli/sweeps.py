@@ -9,7 +9,7 @@ import typer
 from elude.errors import EludeError, InputError
 from elude.statistics.estimates import in_words
 from elude.statistics.labels import best_first
-from elude_api.items import is_sweep, item_path
+from elude_api.items import id_in, is_sweep, item_path
 from elude_cli.connecting import connect
 from elude_cli.lifetimes import local_time
 from elude_cli.terminal import JsonFlag, as_text, print_json, print_table, progress_bar
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 PANEL = "Sweeps on a server"
-SweepId = Annotated[str, typer.Argument(metavar="ID", help="As `elude sweeps` shows it.")]
+SweepId = Annotated[str, typer.Argument(metavar="ID", parser=id_in, help="As `elude sweeps` shows it.")]
 Watch = Annotated[bool, typer.Option("--watch", help="Follow it to its end. Ctrl-C stops only the watching.")]
 
 MOST_ROWS = 40

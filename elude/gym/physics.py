@@ -138,6 +138,8 @@ def _acrobot(constants: Constants, state: Floats, action: int, first: bool) -> O
 
 
 def _cart(env: Any) -> Constants:
+    if not (env.total_mass and env.length):  # Gymnasium would divide by 0, and its pole would never fall.
+        raise ValueError("the pole needs a length, and it or the cart a mass")
     pole = env.gravity, env.masspole, env.total_mass, env.length, env.polemass_length
     return *pole, env.force_mag, env.tau, env.x_threshold, env.theta_threshold_radians
 

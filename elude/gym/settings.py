@@ -29,7 +29,7 @@ class GymSettings(Settings):
     env: str = Field("CartPole-v1", max_length=200)
     """The id of a registered Gymnasium environment."""
     parameters: Parameters = Field({}, max_length=100)
-    """Numbers and switches of the environment that differ in every phase."""
+    """Numbers and switches of the environment that hold in all phases."""
     phases: list[GymPhase] = Field([GymPhase(iterations=50)], min_length=1, max_length=1000)
     """The stretches of the run. The learner is not told when one ends."""
     hidden: list[Annotated[int, Field(ge=1, le=10_000)]] = Field([8], max_length=10)

@@ -3,12 +3,14 @@
 import json
 import subprocess
 import threading
+from contextlib import ExitStack
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
 from elude.errors import EludeError
 from elude_api.client import Client, Unfinished
+from elude_store.folder import DataFolder
 from tests.serving import ELUDE, environment, run_cli
 
 
@@ -46,6 +48,41 @@ def test_the_token_on_disk_goes_to_its_own_server_only(server, other, monkeypatc
     assert other.tokens == [None]
     with Client(f"localhost:{server.port}") as own:
         assert own.call("GET", "/api/me")["role"] == "owner"
+
+
+def test_a_server_that_has_stopped_gets_no_token_and_hides_no_other(server, other, monkeypatch):
+    monkeypatch.setenv("ELUDE_DATA", str(server.settings["ELUDE_DATA"]))
+    other.answers = [(200, "[]"), (401, "")]
+    with DataFolder().announce(other.url):
+        (second := Client()).runs()
+    with second, pytest.raises(EludeError, match="needs a token"):
+        second.runs()
+    assert other.tokens == [f"Bearer {server.token}", None]
+    with Client() as first:
+        assert (first.url, first.call("GET", "/api/me")["role"]) == (server.url, "owner")
+
+
+def test_a_server_that_is_announced_while_a_request_waits_gets_the_token(other):
+    class Starting(list):
+        def pop(self, index):
+            if len(self) == 2:
+                stack.enter_context(folder.announce(other.url))
+            return super().pop(index)
+
+    folder, other.answers = DataFolder(), Starting([(401, ""), (200, "[]")])
+    token = folder.token()
+    with ExitStack() as stack, Client(other.url) as client:
+        assert client.runs() == []
+    assert other.tokens == [None, f"Bearer {token}"]
+
+
+def test_a_pages_address_serves_as_an_id(server, remote):
+    assert json.loads(server.cli("show", f"{server.url}/runs/{remote.id}?log=1", "--json").stdout)["id"] == remote.id
+
+
+def test_a_mistyped_filter_selects_nothing(server):
+    with Client(server.link) as client, pytest.raises(EludeError, match="stauts"):
+        client.runs(stauts="failed")
 
 
 def test_a_pasted_address_finds_its_server(server, remote):

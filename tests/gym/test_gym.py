@@ -100,11 +100,14 @@ def test_parameters_decide_the_policys_size_only_if_they_hold_throughout(monkeyp
         fitness_of(problem_of(env="Wide-v0", phases=[{"iterations": 1, "parameters": {"wide": True}}]))
 
 
-@pytest.mark.parametrize("parameters", [{"l": 0}, {"max_torque": -1}])
-def test_impossible_parameters_stop_a_run_before_it_starts(parameters):
+@pytest.mark.parametrize(
+    ("env", "parameters"),
+    [("Pendulum-v1", {"l": 0}), ("Pendulum-v1", {"max_torque": -1}), ("CartPole-v1", {"masspole": 0, "masscart": 0})],
+)
+def test_impossible_parameters_stop_a_run_before_it_starts(env, parameters):
     phases = [{"iterations": 10**6}, {"iterations": 1, "parameters": parameters}]
-    with pytest.raises(SpecError, match=r"problem\.phases\.1\.parameters: Pendulum-v1 cannot run with"):
-        elude.run({"problem": {"kind": "gym", "env": "Pendulum-v1", "phases": phases}})
+    with pytest.raises(SpecError, match=rf"problem\.phases\.1\.parameters: {env} cannot run with"):
+        elude.run({"problem": {"kind": "gym", "env": env, "phases": phases}})
 
 
 @pytest.mark.parametrize("env", ["acrobot-v1", "FrozenLake-v1", "Blackjack-v1", "elude/Maze-v0"])

@@ -5,7 +5,7 @@ from functools import partial
 from typing import Annotated, Any, Literal, Self
 
 from fastapi import APIRouter, Query, Response
-from pydantic import Field, model_validator
+from pydantic import BaseModel, Field, model_validator
 
 from elude.errors import EludeError, SpecError
 from elude.runs.earlier import with_earlier_runs
@@ -23,6 +23,22 @@ from elude_store.scheduling import control
 router = APIRouter(prefix="/api/runs", tags=["runs"])
 
 SPEC_BODY = documented_body({"type": "object", "examples": [{"problem": {"kind": "maze", "blocks": 2, "runs": 5}}]})
+
+
+class Page(BaseModel, extra="forbid"):
+    """A mistyped filter is refused, since it would otherwise select every run."""
+
+    search: str = Field("", max_length=500)
+    status: runs.Status | None = None
+    tag: str | None = Field(None, max_length=100)
+    problem: str | None = None
+    learner: str | None = None
+    owner: str | None = None
+    sweep: str | None = None
+    sort: runs.SortKey = "created"
+    order: Literal["asc", "desc"] = "desc"
+    limit: int = Field(100, ge=1, le=10_000)
+    offset: int = Field(0, ge=0, le=10**9)
 
 
 class Extension(Settings):
@@ -60,27 +76,13 @@ def submit_run(caller: Writer, body: Body, service: TheService) -> RunView:
 
 
 @router.get("")
-def list_runs(
-    _: Reader,
-    service: TheService,
-    response: Response,
-    search: Annotated[str, Query(max_length=500)] = "",
-    status: runs.Status | None = None,
-    tag: Annotated[str | None, Query(max_length=100)] = None,
-    problem: str | None = None,
-    learner: str | None = None,
-    owner: str | None = None,
-    sweep: str | None = None,
-    sort: runs.SortKey = "created",
-    order: Literal["asc", "desc"] = "desc",
-    limit: Annotated[int, Query(ge=1, le=10_000)] = 100,
-    offset: Annotated[int, Query(ge=0, le=10**9)] = 0,
-) -> list[RunView]:
+def list_runs(_: Reader, service: TheService, response: Response, page: Annotated[Page, Query()]) -> list[RunView]:
     """A page of runs, newest first. The header `X-Total-Count` says how many match."""
-    wanted = runs.Filter(search, status, tag, problem, learner, owner, sweep)
+    wanted = runs.Filter(page.search, page.status, page.tag, page.problem, page.learner, page.owner, page.sweep)
     with service.database.read() as connection:
         response.headers["X-Total-Count"] = str(runs.count(connection, wanted))
-        return [RunView.of(row, service) for row in runs.find(connection, wanted, sort, order == "desc", limit, offset)]
+        rows = runs.find(connection, wanted, page.sort, page.order == "desc", page.limit, page.offset)
+        return [RunView.of(row, service) for row in rows]
 
 
 @router.get("/{run_id}")

@@ -46,12 +46,14 @@ def ranking(analysis: Json, groups: Sequence[Group], choices: Choices) -> tuple[
     measure = next((each for each in analysis["measures"] if each["name"] == analysis["measure"]), None)
     values = {axis: sorted({row["settings"].get(axis) for row in table}, key=sort_key) for axis in axes}
     drawable = [axis for axis in axes if 1 < len(values[axis]) <= MOST_VALUES_ON_AN_AXIS]
-    drawable = drawable if len(table) >= FEWEST_CELLS_FOR_A_MAP else []
+    ranked = any(row["rank"] for row in table)
+    drawable = drawable if ranked and len(table) >= FEWEST_CELLS_FOR_A_MAP else []
     plane = list(dict.fromkeys(axis for axis in (choices.x, choices.y, *drawable) if axis in drawable))[:2]
     names = short_names(axes)
     context = {
         "analysis": analysis,
         "measure": measure,
+        "incomparable": measure and not ranked,
         "rows": best_first(table)[:MOST_ROWS],
         "groups": groups,
         "axis_names": names,

@@ -61,14 +61,14 @@ def curves(
     if column not in charted:
         raise InputError(f"these runs chart no metric '{column[:100]}'; {suggest(column, charted)}")
     chart, series = charted[column]
-    levels = [each.levels for spec in specs for each in spec.problem.charts(spec) if each.name == chart.name]
+    namesakes = [each for spec in specs for each in spec.problem.charts(spec) if each.name == chart.name]
     return {
         "column": column,
         "label": _label(chart, series),
         "x_label": chart.x_label,
         "y_label": chart.y_label,
-        "y_range": chart.y_range and list(chart.y_range),
-        "levels": dict(_shared(levels)),
+        "y_range": list(_shared([each.y_range or () for each in namesakes])) or None,
+        "levels": dict(_shared([each.levels for each in namesakes])),
         "columns": [{"column": name, "label": _label(*place)} for name, place in charted.items()],
         "phases": [asdict(span) for span in _shared([list(spec.problem.spans) for spec in specs])],
         "curves": [{"cell": cell, "label": label} | curve(read(column), max_points) for cell, label, read in sources],

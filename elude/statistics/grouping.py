@@ -1,7 +1,7 @@
 """Any set of runs as groups that differ only by seed."""
 
 import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from elude.contracts import Json
@@ -33,11 +33,21 @@ def group_runs(runs: Iterable[Mapping[str, Any]]) -> list[Group]:
 def differing_settings(specs: Sequence[Json]) -> list[dict[str, Scalar]]:
     """For each stored spec, by dotted path, its settings that another spec has with another value."""
     found: list[dict[str, Scalar]] = [{} for _ in specs]
-    for role in ROLES if specs else ():
-        for path, values in differences(role, {index: spec[role] for index, spec in enumerate(specs)}):
-            for index, shown in zip(values, distinct_scalars(list(values.values())), strict=True):
-                found[index][path] = shown
+    for path, values in _differences(specs) if specs else ():
+        for index, shown in zip(values, distinct_scalars(list(values.values())), strict=True):
+            found[index][path] = shown
     return found
+
+
+def _differences(specs: Sequence[Json]) -> Iterator[tuple[str, Mapping[int, Any]]]:
+    """Problems of two kinds differ by that alone: settings of one name, such as `phases`, mean other things in each."""
+    problems: dict[str, dict[int, Json]] = {}
+    for index, spec in enumerate(specs):
+        problems.setdefault(spec["problem"]["kind"], {})[index] = spec["problem"]
+    yield from differences("problem.kind", {index: spec["problem"]["kind"] for index, spec in enumerate(specs)})
+    for of_one_kind in problems.values():
+        yield from differences("problem", of_one_kind)
+    yield from differences("learner", {index: spec["learner"] for index, spec in enumerate(specs)})
 
 
 def _members(runs: Sequence[Mapping[str, Any]]) -> list[Member]:
@@ -53,5 +63,5 @@ def _members(runs: Sequence[Mapping[str, Any]]) -> list[Member]:
             members.append(Member(run["id"], "duplicate"))
         else:
             counted.add(seed)
-            members.append(Member(run["id"], "finished", Measures(problem.measures(run["summary"]))))
+            members.append(Member(run["id"], "finished", Measures.of(problem, run["summary"])))
     return members

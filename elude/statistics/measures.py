@@ -1,13 +1,16 @@
 """A run's measures, kept small enough for tens of thousands of runs."""
 
 import math
+import sys
 from array import array
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import lru_cache
-from typing import Any
+from typing import Any, Self
 
 from elude.charts import Measure
+from elude.contracts import BaseProblem, Json
+from elude.statistics.labels import as_text
 
 
 @lru_cache(maxsize=64)
@@ -15,22 +18,37 @@ def _shared(kinds: tuple[tuple[Any, ...], ...]) -> tuple[Measure, ...]:
     return tuple(Measure(name, label, None, better) for name, label, better in kinds)
 
 
+def _scale_of(problem: BaseProblem) -> str:
+    """In words, all that two runs must share for their measures to mean the same."""
+    # An environment's id may be typed in any case.
+    name = f"gym {problem.settings.env.lower()}" if problem.kind == "gym" else problem.kind
+    if (ends := getattr(problem, "fitness_range", None)) is None:
+        return name
+    low, high = (as_text(float(end)) for end in ends)
+    return f"{name} (fitness {low} to {high})"
+
+
 class Measures:
     """Runs that measure the same things share `kinds`. Each has only its own `values`, NaN for one not measured."""
 
-    __slots__ = ("kinds", "values")
+    __slots__ = ("kinds", "scale", "values")
 
-    def __init__(self, measures: Iterable[Measure] = ()) -> None:
+    def __init__(self, measures: Iterable[Measure] = (), scale: str = "") -> None:
         listed = list(measures)
+        self.scale = sys.intern(scale)
         self.kinds = _shared(tuple((each.name, each.label, each.better) for each in listed))
         self.values = array("d", (math.nan if each.value is None else each.value for each in listed))
+
+    @classmethod
+    def of(cls, problem: BaseProblem, summary: Json) -> Self:
+        return cls(problem.measures(summary), _scale_of(problem))
 
     def __iter__(self) -> Iterator[Measure]:
         for kind, value in zip(self.kinds, self.values, strict=True):
             yield kind if math.isnan(value) else replace(kind, value=value)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Measures, (list(self),)  # so that they share their kinds in the process that receives them too
+        return Measures, (list(self), self.scale)  # so that the process that receives them shares their kinds too
 
 
 UNMEASURED = Measures()

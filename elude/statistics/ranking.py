@@ -51,6 +51,13 @@ def rank(rows: Sequence[Json], samples: Mapping[int, Sequence[float]], measure: 
     return comparisons, verdict
 
 
+def why_unranked(scales: Sequence[str]) -> str:
+    return (
+        f"These runs are not ranked, because their results are on different scales: {_listed(scales)}. "
+        "Only runs of one kind of problem, environment and fitness range can be compared."
+    )
+
+
 def _standing(costs: Sequence[float]) -> tuple[float, float]:
     """Runs that never got there come first in the reckoning, and then the mean of the others."""
     known = [cost for cost in costs if cost != math.inf]
@@ -97,7 +104,10 @@ def _verdict(leader: Json, others: Sequence[Json], beaten: set[int], measure: Me
 
 
 def _names(rows: Sequence[Json]) -> str:
-    names = [f"'{row['label']}'" for row in rows[:MOST_NAMED]]
-    if len(rows) > MOST_NAMED:
-        names[-1] = f"{len(rows) - MOST_NAMED + 1:,} more"
+    return _listed([f"'{row['label']}'" for row in rows])
+
+
+def _listed(names: Sequence[str]) -> str:
+    if len(names) > MOST_NAMED:
+        names = [*names[: MOST_NAMED - 1], f"{len(names) - MOST_NAMED + 1:,} more"]
     return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))

@@ -11,7 +11,7 @@ from elude.errors import InputError, suggest
 from elude.statistics.estimates import estimate
 from elude.statistics.labels import Scalar
 from elude.statistics.measures import UNMEASURED, Measures
-from elude.statistics.ranking import rank
+from elude.statistics.ranking import rank, why_unranked
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,7 +41,10 @@ class Group:
 
 
 def analyse(groups: Sequence[Group], measure: str | None = None) -> Json:
-    """The table, and the comparison of its rows by `measure`: by default the first that has a value."""
+    """The table, and the comparison of its rows by `measure`: by default the first that has a value.
+
+    Results on different scales get their estimates, but no rank, test or verdict.
+    """
     samples = [group.samples() for group in groups]
     rows = [_row(cell, group, samples[cell]) for cell, group in enumerate(groups)]
     measured = {name for sample in samples for name in sample}
@@ -52,7 +55,10 @@ def analyse(groups: Sequence[Group], measure: str | None = None) -> Json:
 
     chosen = (measure or next(iter(known))) if known else None
     comparisons, verdict = list[Json](), "No run has finished with a result yet."
-    if chosen:
+    scales = dict.fromkeys(each.measures.scale for group in groups for each in group.members if each.measures.kinds)
+    if len(scales) > 1:
+        verdict = why_unranked(list(scales))
+    elif chosen:
         values = {cell: sample[chosen] for cell, sample in enumerate(samples) if chosen in sample}
         comparisons, verdict = rank(rows, values, known[chosen])
         finished, planned = (sum(row[count] for row in rows) for count in ("n", "runs"))

@@ -1,5 +1,6 @@
 import json
 import math
+import pickle
 
 import numpy as np
 import pytest
@@ -10,7 +11,7 @@ from scipy import stats
 from elude.charts import Measure
 from elude.errors import InputError
 from elude.spec.model import Spec
-from elude.statistics.curves import curve
+from elude.statistics.curves import curve, curves
 from elude.statistics.estimates import estimate, in_words
 from elude.statistics.grouping import group_runs
 from elude.statistics.measures import Measures
@@ -175,3 +176,41 @@ def test_fitness_of_any_scale_reads_in_a_few_digits():
         "12,346",
         "-1.7e+300",
     ]
+
+
+def on_gym(seed, **settings):
+    spec = Spec.parse({"problem": {"kind": "gym"} | settings, "seed": seed}).to_dict()
+    return described(seed, "elude") | {"spec": spec}
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "scales"),
+    [
+        ({}, None, "gym cartpole-v1 (fitness 0 to 500) and world (fitness 0 to 1)"),
+        ({"steps": 20}, {}, "(fitness 0 to 20) and gym cartpole-v1 (fitness 0 to 500)"),
+        ({"env": "Acrobot-v1"}, {"env": "MountainCar-v0"}, "gym acrobot-v1 and gym mountaincar-v0"),
+    ],
+)
+def test_results_on_different_scales_are_not_ranked(first, second, scales):
+    runs = [on_gym(1, **first), described(2, "elude") if second is None else on_gym(2, **second)]
+    found = analyse(group_runs(runs))
+    assert ("not ranked" in found["verdict"], scales in found["verdict"], found["comparisons"]) == (True, True, [])
+    rows = [(row["rank"], row["verdict"], row["measures"]["regret"]["mean"]) for row in found["table"]]
+    assert rows == [(None, "", 1), (None, "", 2)]
+    assert curves([Spec.parse(run["spec"]) for run in runs], [])["y_range"] is None
+
+
+def test_results_on_one_scale_are_ranked_whatever_else_differs():
+    runs = [on_gym(1, fitness_range=[0, 500]), on_gym(2, env="cartpole-V1"), described(3, "elude", "running")]
+    assert [row["rank"] for row in analyse(group_runs(runs))["table"]] == [1, 2, None]
+    assert curves([Spec.parse(run["spec"]) for run in runs[:2]], [])["y_range"] == [0, 500]
+
+
+def test_measures_keep_their_scale_between_processes():
+    assert pickle.loads(pickle.dumps(Measures([Measure("m", "time", 1)], "world"))).scale == "world"
+
+
+def test_problems_of_two_kinds_are_labelled_by_kind_and_by_what_differs_within_it():
+    runs = [on_gym(1), described(1, "elude"), described(1, "elude", food=3)]
+    labels = ["problem=gym", "problem=world, food=3", "problem=world, food=30"]
+    assert [group.label for group in group_runs(runs)] == labels

@@ -5,6 +5,7 @@ import subprocess
 import sys
 import time
 
+from elude.clock import working_time
 from elude.errors import EludeError
 from elude.spec.model import Spec
 from elude.workers import Workers
@@ -31,13 +32,13 @@ def estimate_seconds(spec: Spec) -> float:
 
 def _trial(spec: Spec) -> float:
     experiment, workers = spec.problem.experiment(spec), Workers(1)
-    # The first iteration pays for loading the kernel, so it counts only if it is the whole run.
-    for seconds in (0, TRIAL_SECONDS):
-        if not experiment.finished:
-            start = time.process_time()
-            done = len(experiment.advance(workers, seconds).rows)
-            pace = (time.process_time() - start) / done
-    return pace * experiment.iterations
+    experiment.advance(workers, 0)  # the first iteration pays for imports and kernels
+    if experiment.finished:
+        experiment = spec.problem.experiment(spec)
+    # One clock leaves out other processes' turns, and the other a kernel that is first needed later.
+    starts = {clock: clock() for clock in (time.process_time, working_time)}
+    done = len(experiment.advance(workers, TRIAL_SECONDS).rows)
+    return min(clock() - start for clock, start in starts.items()) / done * experiment.iterations
 
 
 if __name__ == "__main__":

@@ -55,7 +55,7 @@ def test_signing_in_empty_pages_and_a_plug_in(tmp_path, open_window):
         page.locator("[id='set-problem.kind']").select_option("bowl")
         expect(page.get_by_text("How steep its sides are.")).to_be_visible()
         page.get_by_label("Steepness", exact=True).fill("2.5")
-        expect(page.locator("#estimate")).to_contain_text("About")
+        expect(page.locator("#estimate")).to_have_text("Under a second on one core.")
         page.get_by_role("button", name="Start the run").click()
         visit.wait_until_drawn("fitness", "lines.best.x?.length === 20")
         expect(page.locator(".notice")).to_contain_text("no ink")
@@ -111,6 +111,15 @@ def test_the_list_searches_sorts_compares_and_deletes(server, open_window):
     page.locator("#delete").click()
     page.get_by_role("button", name="Delete 2 runs").click()
     expect(names).to_have_text([spec["name"] for spec in specs[2:]][::-1])
+
+
+def test_a_world_is_not_ranked_against_a_gym_environment(server, visit, finished):
+    pole = server.finish({"problem": {"kind": "gym", "steps": 20, "phases": [{"iterations": 10}]}})
+    visit.page.goto(f"/compare?runs={finished['id']},{pole['id']}")
+    expect(visit.page.locator(".verdict")).to_contain_text("gym cartpole-v1 (fitness 0 to 20) and world (fitness 0 to")
+    expect(visit.page.locator("#ranking-rows tbody tr")).to_have_count(2)
+    expect(visit.page.locator("[data-verdict]")).to_have_count(0)
+    visit.wait_until_drawn("held_out", "layout.yaxis.range[1] > 2")
 
 
 def test_a_clone_is_edited_both_ways_and_becomes_a_sweep(server, visit, finished):

@@ -26,6 +26,7 @@ from elude_api.service import Service, TheService
 from elude_dashboard.memo import Memo
 from elude_dashboard.rendering import duration
 from elude_dashboard.routing import PageRoute, page
+from elude_dashboard.typed import with_typed_read
 from elude_store.records import StoredRun
 from elude_store.sweep_records import StoredSweep
 
@@ -79,9 +80,11 @@ def _checked(service: Service, raw: bytes) -> str:
     answer: Json = {"faults": []}
     try:
         document = read_bytes(raw)
-        answer |= {"spec": document.data, "text": yaml_text.write(document.data)}
+        data = with_typed_read(document.data)
+        yaml_text.check_size(data)
+        answer |= {"spec": data, "text": yaml_text.write(data)}
         with document.naming_lines():
-            planned = _planned(service, document.data)
+            planned = _planned(service, data)
         answer["runs"] = planned.size if isinstance(planned, Sweep) else 1
     except SpecError as error:
         answer["faults"] = [asdict(fault) for fault in error.faults]
@@ -98,11 +101,15 @@ def estimate(_: Writer, body: Body, service: TheService) -> dict[str, str]:
     except EludeError as error:
         return {"words": f"No estimate: {error}."}
     if not isinstance(planned, Sweep):
-        return {"words": f"About {duration(seconds)} on one core."}
+        return {"words": f"{_about(seconds)} on one core."}
     iterations = sum(cell.spec.problem.iterations for cell in planned.cells) * len(planned.seeds)
     seconds *= iterations / first.problem.iterations
     cores = min(usable_cores(), planned.size)
-    return {"words": f"About {duration(seconds / cores)} on {cores} of this machine's cores, judged by the first cell."}
+    return {"words": f"{_about(seconds / cores)} on {cores} of this machine's cores, judged by the first cell."}
+
+
+def _about(seconds: float) -> str:
+    return "Under a second" if seconds < 1 else f"About {duration(seconds)}"
 
 
 def _planned(service: Service, data: Json) -> Spec | Sweep:

@@ -1,6 +1,7 @@
 // One value's control, chosen by its JSON Schema. What does not parse is passed on as typed, for the server to explain.
 
 import { h } from "../lib/dom.js";
+import { asYaml, yamlOf } from "./draft.js";
 
 const NUMBER = /^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$/i;
 
@@ -27,7 +28,7 @@ export function control(schema, value, id, changed) {
 }
 
 function codec({ type, items }) {
-  const show = (value) => typeof value === "string" ? value : JSON.stringify(value);
+  const show = (value) => typeof value === "string" ? value : yamlOf(value) ?? JSON.stringify(value);
   if (type === "string") return [(text) => text, show];
   if (type === "integer" || type === "number") {
     return [(text) => NUMBER.test(text.trim()) && Number.isFinite(Number(text)) ? Number(text) : text, show];
@@ -35,14 +36,14 @@ function codec({ type, items }) {
   if (items?.type === "string") {
     return [(text) => text.split(",").map((word) => word.trim()).filter(Boolean), (words) => [words].flat().join(", ")];
   }
-  return [jsonOrText, show];
+  return [jsonOrYaml, show];
 }
 
-function jsonOrText(text) {
+function jsonOrYaml(text) {
   try {
     return JSON.parse(text);
   } catch {
-    return text;
+    return asYaml(text);
   }
 }
 

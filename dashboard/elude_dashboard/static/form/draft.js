@@ -1,13 +1,17 @@
 // The spec being written, addressed by paths such as ["problem", "phases", 0, "tasks"].
 
-export const isBlock = (value) => value?.constructor === Object;
+/** Text that stands for a value, and which the server reads as YAML. */
+export const asYaml = (text) => ({ $yaml: text });
+export const yamlOf = (value) => value?.$yaml;
+export const isBlock = (value) => value?.constructor === Object && yamlOf(value) === undefined;
 
 export class Draft {
-  spec = {};
+  #inheritedName;
 
   /** `changed` is called after every edit. */
-  constructor(changed) {
-    this.changed = changed;
+  constructor(spec, changed) {
+    Object.assign(this, { spec, changed });
+    this.#inheritedName = spec.name;
   }
 
   get(path) {
@@ -46,8 +50,9 @@ export class Draft {
     this.set(path, places.map((place) => structuredClone(items[place])));
   }
 
-  /** Starts the problem's or learner's block afresh. */
+  /** Starts the problem's or learner's block afresh. The name of a preset or original would now mislead. */
   setKind(role, kind) {
+    if (this.spec.name === this.#inheritedName) this.fill(["name"], undefined);
     this.#mapAxes((axis) => axis.split(".")[0] !== role && axis);
     this.set([role], { kind });
   }

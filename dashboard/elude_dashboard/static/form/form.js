@@ -2,7 +2,7 @@
 
 import { $, $$, h, keepingFocus } from "../lib/dom.js";
 import { control, isLong, plain } from "./controls.js";
-import { isBlock } from "./draft.js";
+import { isBlock, yamlOf } from "./draft.js";
 
 const MOST_ITEMS = 100;
 const dotted = (path) => path.join(".");
@@ -223,7 +223,7 @@ export class Form {
 
 function settingsIn(key, value) {
   if (isBlock(value)) return Object.entries(value).flatMap((pair) => settingsIn(...pair));
-  return value == null || Array.isArray(value) ? [] : [`${key} ${value}`];
+  return value == null || Array.isArray(value) ? [] : [`${key} ${yamlOf(value) ?? value}`];
 }
 
 function card(title, ...fields) {

@@ -9,7 +9,7 @@ import { startShell } from "../lib/shell.js";
 
 const { spec, schema } = JSON.parse($("main").dataset.start);
 const [text, submit] = [$("#text"), $("#submit")];
-const draft = new Draft(() => edited(draft));
+const draft = new Draft(spec, () => edited(draft));
 const form = new Form($("#form"), schema, draft);
 const checkSoon = debounced(() => check().catch((error) => toast(error.message)), 200);
 const estimateSoon = debounced(estimate, 700);
@@ -79,7 +79,6 @@ submit.onclick = async () => {
 };
 text.oninput = () => edited(text);
 $("#form").onsubmit = (event) => event.preventDefault();
-draft.spec = spec;
 form.render();
 startShell();
 // After a reload or a step back, carry on with what was written.

@@ -1,5 +1,6 @@
 """The templates, with their filters."""
 
+from importlib.util import find_spec
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -23,6 +24,10 @@ def duration(seconds: float) -> str:
     return f"{seconds / 3600:.1f} h" if seconds < 172_800 else f"{seconds / 86_400:,.0f} days"
 
 
+def has_parquet() -> bool:
+    return find_spec("pyarrow") is not None
+
+
 templates = Environment(
     loader=PackageLoader("elude_dashboard"),
     autoescape=True,
@@ -34,6 +39,7 @@ templates = Environment(
 templates.filters |= {"cell": cell_text, "duration": duration, "moment": moment}
 templates.filters |= {"estimate": in_words, "setting": as_text, "zip": zip}
 templates.globals |= {"asset": asset_url, "assets": own_assets, "version": VERSION, "most_compared": MOST_COMPARED}
+templates.globals["has_parquet"] = has_parquet
 
 
 def fragment(name: str, **context: Any) -> str:

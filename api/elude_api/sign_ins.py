@@ -34,15 +34,25 @@ def _cookie_name(key: str) -> str:
     return f"elude-{key}"
 
 
+def _key_of(request: Request) -> str:
+    if (key := BrowserKeys.secret_of(request)) is None:
+        raise HTTPException(404, "sign in and out on a page, or sign in by the link that 'elude serve' prints")
+    return key
+
+
 def sign_in(service: Service, request: Request, response: Response, token_id: str | None) -> None:
     """Sets the cookie, which holds no token: only a signed claim, which expires. `request` is for `/b/KEY/NAME`."""
-    if (key := BrowserKeys.secret_of(request)) is None:
-        raise HTTPException(404, "sign in on a page, or by the link that 'elude serve' prints")
+    key = _key_of(request)
     claim, base = f"{token_id or ''}.{int(time.time()) + SIGN_IN_SECONDS}", urlsplit(public_base(request))
     keep = partial(response.set_cookie, max_age=SIGN_IN_SECONDS, secure=base.scheme == "https", httponly=True)
     # Given no path, a browser takes the request's folder, which is right even under a prefix that no proxy told of.
     keep(_cookie_name(key), f"{claim}.{_signature(service, key, claim)}", path=None)
     keep(HINT, "yes", path=base.path or "/")
+
+
+def sign_out(request: Request, response: Response) -> None:
+    """Has the browser drop the cookie. The hint stays, since servers on other ports share it."""
+    response.set_cookie(_cookie_name(_key_of(request)), max_age=0, path=None, httponly=True)
 
 
 def signed_in_as(service: Service, request: Request) -> str | None:

@@ -52,6 +52,7 @@ def page(request: Request, name: str, status_code: int = 200, **context: Any) ->
         "here": Address.of(request),
         "can_browse": caller and caller.can_browse,
         "can_write": caller and caller.can_write,
+        "account": caller if caller and caller.by_cookie else None,
         "standing": "signed-in" if caller and caller.by_cookie else "",
     }
     return HTMLResponse(fragment(name, **shared | context), status_code)

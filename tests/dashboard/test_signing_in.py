@@ -1,11 +1,18 @@
 """A sign-in as a real browser keeps it."""
 
+import shutil
 import threading
+from functools import partial
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from types import SimpleNamespace
 
 import httpx
 import pytest
 from playwright.sync_api import expect
+
+from elude_api.sign_ins import HINT
+from tests.browsing import Visit
+from tests.serving import wait_for
 
 
 @pytest.fixture
@@ -99,3 +106,40 @@ def test_a_lapsed_sign_in_asks_again_at_the_same_address(server, open_window):
     assert page.url == f"{server.url}/workers?view=kept"
     assert key_of(page) != lapsed
     visit.excuse("401")
+
+
+def test_a_page_names_who_is_signed_in_and_signs_them_out(server, open_window):
+    token = server.post("/api/tokens", {"name": "<i>leaving</i>", "role": "viewer"})["token"]
+    visit = open_window(server.url, base_url=server.url)
+    page = visit.page
+    page.goto("/sign-in")
+    page.get_by_label("Token").fill(server.token)
+    page.keyboard.press("Enter")
+    expect(page.locator("#account summary")).to_have_text("owner")
+    page.goto(f"/sign-in?token={token}")
+    page.locator("#account summary").click()
+    expect(page.locator("#account p")).to_have_text("Signed in as <i>leaving</i> (viewer)")
+    page.get_by_role("button", name="Sign out").click()
+    expect(page.locator("h1")).to_have_text("Sign in")
+    assert key_of(page) is None
+    # The owner's sign-in, which the viewer's replaced, is gone too.
+    wait_for(lambda: [cookie["name"] for cookie in visit.context.cookies()] == [HINT])
+    page.go_back()
+    expect(page.locator("h1")).to_have_text("Sign in")
+    visit.excuse("401")
+
+
+def test_with_site_data_blocked_a_share_link_works_and_signing_in_says_why_not(server, browser, finished, tmp_path):
+    (tmp_path / "Default").mkdir()
+    (tmp_path / "Default/Preferences").write_text('{"profile": {"default_content_setting_values": {"cookies": 2}}}')
+    launch = partial(browser.browser_type.launch_persistent_context, tmp_path, executable_path=shutil.which("chromium"))
+    # Playwright's lighter build of Chromium reads no preferences.
+    visit = Visit(SimpleNamespace(new_context=partial(launch, channel="chromium")), server.url)
+    with visit.context:
+        visit.page.goto(server.post("/api/shares", {"run": finished["id"]})["url"])
+        visit.plot("fitness")
+        visit.page.locator("#theme").click()
+        expect(visit.page.locator("html")).to_have_attribute("data-theme", "dark")
+        assert visit.faults == []
+        visit.page.goto(server.link)
+        expect(visit.page.get_by_text("blocks cookies and site data")).to_be_visible()

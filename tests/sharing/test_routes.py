@@ -11,7 +11,7 @@ from elude_api.service import Service
 from elude_worker.config import Config
 from tests.specs import small_world
 
-OPEN = {"/healthz", "/openapi.json", "/assets/{edition}/{name:path}"}
+OPEN = {"/healthz", "/openapi.json", "/assets/{edition}/{name:path}", "/sign-out"}
 OWNERS_ONLY = {"/api/tokens", "/api/tokens/{token_id}"}
 NOT_FOR_VIEWERS = {"/new", "/api/shares"}
 """Besides everything that is not a GET."""

@@ -10,8 +10,15 @@
     history.replaceState(history.state, "", `./${start}${page}${location.search}${location.hash}`);
 
   if (key) show("");
-  if (standing === "signed-in") localStorage.setItem(stored, key);
-  const known = localStorage.getItem(stored);
+  let known;
+  try {
+    known = localStorage.getItem(stored);
+    if (standing === "signed-in") localStorage.setItem(stored, key);
+  } catch {
+    // Site data is blocked. A share link needs none, and the sign-in page says so.
+  }
+  // A sign-in ends the one that it replaces, which signing out could no longer find.
+  if (standing === "signed-in" && known && known !== key) navigator.sendBeacon(`b/${known}/sign-out`);
   if (standing === "signed-out" && known && known !== key) {
     document.documentElement.hidden = true;
     // Unlike a redirect, a reload keeps the page's state in the history.

@@ -1,2 +1,6 @@
 // Runs before the first paint, so that a chosen theme never flashes the other.
-document.documentElement.dataset.theme = localStorage.getItem("elude-theme") ?? "";
+try {
+  document.documentElement.dataset.theme = localStorage.getItem("elude-theme") ?? "";
+} catch {
+  // Site data is blocked, so no choice was kept.
+}

@@ -1,7 +1,13 @@
 // The sign-in cookie goes only to paths under b/KEY/. The key is added to an address at the moment of its use, so that
 // nothing which can be copied from a page holds it. A share link's pages have another base, and so no key.
 
-export function withKey(path, key = localStorage.getItem(`elude-key ${document.baseURI}`)) {
+import { storage } from "./storage.js";
+
+const STORED = `elude-key ${document.baseURI}`;
+
+export const forgetKey = () => storage?.removeItem(STORED);
+
+export function withKey(path, key = storage?.getItem(STORED)) {
   return key ? `b/${key}/${path}` : `./${path}`;
 }
 

@@ -3,8 +3,9 @@
 import { keep } from "./address.js";
 import { $, $$, debounced, toast } from "./dom.js";
 import { request } from "./http.js";
-import { lendKey } from "./key.js";
+import { forgetKey, lendKey } from "./key.js";
 import { startSharing } from "./share.js";
+import { storage } from "./storage.js";
 import { showLocalTimes } from "./times.js";
 
 export function confirmed(question, consequence, action) {
@@ -22,8 +23,14 @@ function switchTheme() {
   const system = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
   const wanted = (root.dataset.theme || system) === "dark" ? "light" : "dark";
   root.dataset.theme = wanted === system ? "" : wanted;
-  localStorage.setItem("elude-theme", root.dataset.theme);
+  storage?.setItem("elude-theme", root.dataset.theme);
   document.dispatchEvent(new Event("themechange"));
+}
+
+async function signOut() {
+  await request("sign-out", { method: "POST" });
+  forgetKey();
+  location.assign("./");
 }
 
 async function copy(source) {
@@ -65,6 +72,7 @@ export function startShell({ changed = () => {}, bodies = {} } = {}) {
     if (!button) return;
     const { dataset } = button;
     if (button.id === "theme") switchTheme();
+    if (button.id === "sign-out") await signOut().catch((error) => toast(error.message));
     if (dataset.copy) await copy(document.getElementById(dataset.copy));
     if (dataset.open) document.getElementById(dataset.open).showModal();
     if ("close" in dataset) button.closest("dialog").close();

@@ -3,9 +3,11 @@ import { $ } from "../lib/dom.js";
 import { request } from "../lib/http.js";
 import { withKey } from "../lib/key.js";
 import { startShell } from "../lib/shell.js";
+import { storage } from "../lib/storage.js";
 
 startShell();
 remember({ token: "" });
+$("#blocked").hidden = Boolean(storage) && navigator.cookieEnabled;
 $("#sign-in").onsubmit = async (event) => {
   event.preventDefault();
   try {

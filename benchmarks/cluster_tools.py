@@ -56,5 +56,6 @@ def served_rate(server, spec, seconds, settling=0.5):
         run = server.wait(run_id, lambda run, before=before: run["iteration"] > before)
         marks.append((run["iteration"], time.perf_counter()))
     server.post(f"/api/runs/{run_id}/cancel")
+    time.sleep(1)  # its slot works on until its next commit, which would be at the cost of the next run
     (first, start), (last, end) = marks
     return (last - first) / (end - start)

@@ -109,18 +109,33 @@ def test_automatic_mode_keeps_a_gain_and_bounds_a_loss(monkeypatch, seconds_fann
     assert clock.now / generations < min(seconds_fanned * 1.001, 0.1 * 1.03)
 
 
+def judge_after(*local_seconds):
+    judge = payoff.Payoff()
+    for seconds in local_seconds:
+        judge.note_local(32, seconds)
+    return judge
+
+
+def test_neither_a_slow_first_batch_nor_the_start_of_helpers_passes_for_their_gain():
+    assert not judge_after(0.13).promising
+    judge = judge_after(0.13, 0.1, 0.1)
+    for _ in range(5):
+        judge.note_local(32, 0.15, awaiting=True)
+    assert judge.promising
+    judge.note_fanned(32, 0.103, 0.2 / 32)
+    assert not judge.promising
+
+
 def test_helpers_go_at_their_first_loss_unless_they_have_gained_more():
     for earlier_gains, kept in ((0, False), (5, True)):
-        judge = payoff.Payoff()
-        judge.note_local(32, 0.1)
+        judge = judge_after(0.1, 0.1, 0.1)
         for seconds in [0.06] * earlier_gains + [0.2]:
             judge.note_fanned(32, seconds, 0.1 / 32)
         assert judge.promising == kept
 
 
 def test_automatic_mode_leaves_generations_alone_that_are_or_become_cheap():
-    judge = payoff.Payoff()
-    judge.note_local(32, 0.1)
+    judge = judge_after(0.1, 0.1, 0.1)
     assert judge.promising
     judge.note_fanned(32, 0.004, 0.003 / 32)
     assert not judge.promising

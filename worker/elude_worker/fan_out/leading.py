@@ -58,7 +58,7 @@ class FanOut(Workers):
         elif self._invited:
             self.dismiss()
         scores = self._here(problem, batch)
-        self.payoff.note_local(len(batch), self._own_seconds)
+        self.payoff.note_local(len(batch), self._own_seconds, awaiting=self._invited > 0)
         return scores
 
     def dismiss(self) -> None:

@@ -6,7 +6,9 @@ from collections import deque
 WORTH_SHARING_SECONDS = 0.02
 MOST_CREDIT_SECONDS = 0.25
 """Time gained makes up for later losses, so that one slow batch does not send good helpers away."""
-SECONDS_TO_INVITE = 0.02
+SECONDS_ALONE = 0.25
+"""A run first works alone for so long. A helper that is starting may share its core, and make local work seem slow."""
+SECONDS_TO_INVITE = 0.04
 """What calling helpers costs, which the batches' own times do not show."""
 REST_PER_SECOND_LOST = 50
 """Once helpers have lost it time, the run stays local for so long that trying them costs it 2% at most."""
@@ -16,7 +18,7 @@ class Payoff:
     def __init__(self) -> None:
         self._per_candidate: deque[float] = deque(maxlen=3)
         self._largest_batch = 0
-        self._rest_until = self._credit = 0.0
+        self._rest_until = self._credit = self._seconds_alone = 0.0
 
     @property
     def seconds_per_candidate(self) -> float:
@@ -29,10 +31,13 @@ class Payoff:
 
     @property
     def promising(self) -> bool:
-        return self.costly and time.monotonic() >= self._rest_until
+        return self.costly and self._seconds_alone >= SECONDS_ALONE and time.monotonic() >= self._rest_until
 
-    def note_local(self, candidates: int, seconds: float) -> None:
-        self._per_candidate.append(seconds / candidates)
+    def note_local(self, candidates: int, seconds: float, awaiting: bool = False) -> None:
+        """While `awaiting` helpers, a slower batch is put down to their start."""
+        per_candidate = seconds / candidates
+        self._per_candidate.append(min(per_candidate, self.seconds_per_candidate) if awaiting else per_candidate)
+        self._seconds_alone += seconds
         self._largest_batch = max(self._largest_batch, candidates)
 
     def note_fanned(self, candidates: int, seconds: float, own_per_candidate: float) -> None:

@@ -31,9 +31,9 @@ TARGETS = {
 }
 CROSS = {
     4: (("aarch64-unknown-linux-gnu", "neoverse-n1"), r"fmla\s+v\d+\.4s"),
-    16: (("x86_64-unknown-linux-gnu", "skylake-avx512"), r"vpmaddwd\s+%zmm"),
+    16: (("x86_64-unknown-linux-gnu", "skylake-avx512"), r"(?s)andq\s+\$-64, %rsp.*vpmaddwd\s+%zmm"),
 }
-"""The processor that each width is also compiled for, and an instruction which shows that its vectors are used."""
+"""The processor that each width is also compiled for, and what shows that its vectors and its stack are used well."""
 
 
 def test_results_are_those_of_this_engine_version():

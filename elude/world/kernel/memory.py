@@ -34,12 +34,22 @@ def _load_repeated(builder: Any, pointer: Any, offset: Any, lanes: int, total: i
 
 
 @intrinsic
+def align_stack(_: Any) -> Any:
+    """Otherwise vectors that are spilled straddle cache lines and, in some processes, pages, which costs up to 8%."""
+
+    def emit(_: Any, builder: Any, __: Any, ___: Any) -> None:
+        builder.function.attributes.alignstack = 64
+        builder.function.attributes.add("nounwind")  # llvmlite writes the alignment only beside another attribute
+
+    return types.none(), emit
+
+
+@intrinsic
 def region(_: Any, memory: Any, word: Any, element: Any) -> Any:
     """A pointer to elements of the given NumPy type, from `word` words past the array's first whole cache line."""
     pointer = types.CPointer(element.instance_type)
 
     def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        builder.function.attributes.alignstack = 64  # or spilled vectors straddle cache lines, and in some runs pages
         start = builder.ptrtoint(context.make_array(memory)(context, builder, values[0]).data, cgutils.intp_t)
         aligned = builder.and_(builder.add(start, start.type(63)), start.type(-64))
         address = builder.add(aligned, _times(builder, values[1], 4))

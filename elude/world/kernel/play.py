@@ -9,7 +9,7 @@ from elude.compiling import Compiler, stage
 from elude.world.kernel.bodies import respawn
 from elude.world.kernel.layout import ACT, BEGIN, COUNTS, KINDS, SENSE, THINK, Pack
 from elude.world.kernel.maths import scramble
-from elude.world.kernel.memory import region, store
+from elude.world.kernel.memory import align_stack, region, store
 from elude.world.kernel.network import load_weights, think
 from elude.world.kernel.rules import catch, close_window, collide, eat, kill, move_agents, move_carnivores
 from elude.world.kernel.scoring import report
@@ -26,6 +26,7 @@ def _play(
     A trial's world has the seed `seeds[trial] + shift`. The rows of `weights` share the seeds equally, in order.
     Without BEGIN among the `parts`, it carries on with the pack that is in `memory`.
     """
+    align_stack()
     rules = tables[0][0]
     pack = Pack(
         rules,

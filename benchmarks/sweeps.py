@@ -68,7 +68,6 @@ def throughput(server: Server) -> None:
     }
     for way in ways.values():
         way(smallest)
-    start_up = side_by_side({"": partial(through_command, server.folder, sweep_of(4, 10, steps=1))}, 2)[""]
 
     rows = []
     for run_seconds in (0.1, SECONDS / 2):
@@ -79,11 +78,9 @@ def throughput(server: Server) -> None:
             contenders | {name: partial(way, sweep_of(runs, iterations)) for name, way in ways.items()}, 2
         )
         shares = [f"{times['kernel'] / times[name]:.0%}" for name in ways]
-        shares.append(f"{times['kernel'] / (times['command line'] - start_up):.0%}")
         rows.append((f"{runs} runs of {1000 * times['kernel'] * CORES / runs:.0f} ms", times["kernel"], *shares))
     print(f"Throughput on {CORES} cores as a share of the bare kernel's, from the spec to the table.\n")
-    print_table(("sweep", "bare kernel (s)", *ways, "command line, less start-up"), rows)
-    print(f"Start-up is the {start_up:.1f} s that the command takes for four runs of next to no work.\n")
+    print_table(("sweep", "bare kernel (s)", *ways), rows)
 
 
 def megabytes(server: Server, field: str = "VmRSS") -> float:

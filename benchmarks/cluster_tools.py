@@ -1,6 +1,7 @@
 """What the benchmarks of workers share."""
 
 import multiprocessing
+import re
 import tempfile
 import time
 from contextlib import ExitStack, contextmanager
@@ -31,6 +32,10 @@ def in_processes(work, argument_lists):
     """The outcome of each call, all made at once."""
     with multiprocessing.get_context("fork").Pool(len(argument_lists)) as pool:
         return pool.starmap(work, argument_lists, chunksize=1)
+
+
+def megabytes(pid, field="VmRSS"):
+    return int(re.findall(rf"{field}:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[0]) / 1024
 
 
 def processor_seconds(pids):

@@ -9,7 +9,7 @@ import pyarrow
 import pyarrow.csv
 
 import elude
-from benchmarks.sweeps import megabytes
+from benchmarks.cluster_tools import megabytes
 from benchmarks.timing import print_table, side_by_side
 from elude.bundles.writing import bundle_of
 from elude_api.client import Client
@@ -44,7 +44,7 @@ def main() -> None:
             def download(name: str) -> int:
                 return sum(map(len, client.download(f"/api/runs/{run_id}/{name}")))
 
-            before = megabytes(server, "VmRSS")
+            before = megabytes(server.process.pid, "VmRSS")
             names = ("metrics.csv", "metrics.parquet", "strategies.npz", "bundle")
             seconds = side_by_side(
                 {f"elude, over HTTP: {name}": lambda name=name: download(name) for name in names}
@@ -56,7 +56,7 @@ def main() -> None:
                 rounds=2,
             )
             seconds |= side_by_side({"pandas, from memory: to_csv": lambda: frame.to_csv(io.BytesIO())}, rounds=1)
-            growth = megabytes(server, "VmHWM") - before
+            growth = megabytes(server.process.pid, "VmHWM") - before
     print(f"{ITERATIONS:,} iterations of {frame.shape[1]} metrics; the whole run is {len(bundle) / 1e6:.0f} MB.\n")
     print_table(("work", "seconds"), [*seconds.items(), ("elude, over HTTP: import", importing)])
     print(f"The server's memory grew by at most {growth:.0f} MB during the downloads, pyarrow's code included.")

@@ -10,7 +10,7 @@ from pathlib import Path
 from unittest.mock import patch
 
 import elude
-from benchmarks.cluster_tools import processor_seconds
+from benchmarks.cluster_tools import megabytes, processor_seconds
 from benchmarks.timing import print_table, side_by_side
 from elude.world import simulation
 from elude_api.client import Client
@@ -84,8 +84,7 @@ def run_over_kernel(spec: dict) -> float:
 def process_facts(server: Server) -> tuple[float, float]:
     """Processor seconds so far and peak resident megabytes, summed over the server and its slots."""
     pids = family_of(server.process.pid)
-    kilobytes = sum(int(Path(f"/proc/{pid}/status").read_text().split("VmHWM:")[1].split()[0]) for pid in pids)
-    return processor_seconds(pids), kilobytes / 1024
+    return processor_seconds(pids), sum(megabytes(pid, "VmHWM") for pid in pids)
 
 
 def upkeep(folder: Path) -> list[tuple[str, float]]:
@@ -102,7 +101,7 @@ def upkeep(folder: Path) -> list[tuple[str, float]]:
                 starts.append(time.perf_counter() - start)
         with server:
             through_rest(server, PAPER)
-            busy, megabytes = process_facts(server)
+            busy, warm_megabytes = process_facts(server)
             time.sleep(10)
             idle = (process_facts(server)[0] - busy) / 10
             commands = side_by_side(
@@ -121,7 +120,7 @@ def upkeep(folder: Path) -> list[tuple[str, float]]:
         fresh = [path for path in Path(cache).glob("kernels/*") if compiled.get(path) != path.stat().st_mtime_ns]
     return [
         ("peak memory in the paper's experiment, compiling, MB", cold_megabytes),
-        ("the same at a second start, MB", megabytes),
+        ("the same at a second start, MB", warm_megabytes),
         (f"of {len(compiled)} kernel files, written again at a second start", len(fresh)),
         ("warm start to first answer, s", min(starts)),
         ("Ctrl-C to exit under a viewer, s", stop),

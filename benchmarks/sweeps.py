@@ -1,7 +1,6 @@
 """A sweep's throughput beside the bare kernel's, and how a server takes 10,000 runs."""
 
 import json
-import re
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -11,6 +10,7 @@ from pathlib import Path
 import numpy as np
 
 import elude
+from benchmarks.cluster_tools import megabytes
 from benchmarks.timing import print_table, side_by_side
 from elude.workers import usable_cores
 from tests.serving import Server, run_cli, wait_for
@@ -83,12 +83,8 @@ def throughput(server: Server) -> None:
     print_table(("sweep", "bare kernel (s)", *ways), rows)
 
 
-def megabytes(server: Server, field: str = "VmRSS") -> float:
-    return int(re.findall(rf"{field}:\s*(\d+)", Path(f"/proc/{server.process.pid}/status").read_text())[0]) / 1024
-
-
 def acceptance(server: Server) -> None:
-    rows, before = [], megabytes(server)
+    rows, before = [], megabytes(server.process.pid)
     for number, (name, sweep) in enumerate(LARGE_SWEEPS.items(), 1):
         waits = []
         with ThreadPoolExecutor(1) as pool:
@@ -100,7 +96,14 @@ def acceptance(server: Server) -> None:
         path = f"/api/sweeps/{sent.result().json()['id']}"
         wait_for(lambda path=path: server.get(f"{path}/progress")["progress"])
         rows.append(
-            (name, seconds, 1000 * np.median(waits), 1000 * max(waits), f"{10_000 * number:,}", megabytes(server))
+            (
+                name,
+                seconds,
+                1000 * np.median(waits),
+                1000 * max(waits),
+                f"{10_000 * number:,}",
+                megabytes(server.process.pid),
+            )
         )
         server.post(f"{path}/pause")
     print(f"Accepting 10,000 runs, while another client lists runs. The server had {before:.0f} MB before.\n")

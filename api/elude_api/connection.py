@@ -103,8 +103,10 @@ class _OwnersToken(httpx.Auth):
         self._folder, self._url, self._local_port = folder, url, there.port if there.hostname in LOOPBACK else None
 
     def auth_flow(self, request: httpx.Request) -> Generator[httpx.Request, httpx.Response, None]:
+        signed = self._sign(request)
+        response = yield request
         # A server that is starting takes requests a moment before it is announced.
-        if self._sign(request) or ((yield request).status_code == 401 and self._sign(request)):
+        if not signed and response.status_code == 401 and self._sign(request):
             yield request
 
     def _sign(self, request: httpx.Request) -> bool:

@@ -79,10 +79,6 @@ class Phase(Settings):
         notes += [f"{name} → {value:g}" for name, value in self.targets.items()]
         return " + ".join(self.tasks) + (f" ({', '.join(notes)})" if notes else "")
 
-    @property
-    def changes_the_world(self) -> bool:
-        return bool(self.world.model_fields_set or self.drift.model_fields_set)  # type: ignore[attr-defined]
-
     def lasting(self, iterations: int) -> Self:
         return self.model_copy(update={"iterations": iterations})
 

@@ -28,6 +28,7 @@ class Episode:
         sizes = plan.agents["stop"] - plan.agents["first"]
         self._band = np.arange(len(sizes)).repeat(sizes)
         self._lane = np.concatenate([np.arange(size) for size in sizes])
+        # Where each agent's two numbers stand, in `outputs` and in `net`.
         self._pairs = (2 * self._band[:, None] + np.arange(2)) * BLOCK + self._lane[:, None]
         self._play(BEGIN | SENSE)
 

@@ -52,7 +52,7 @@ class WorldSettings(World):
         self._check_work(self, "steps")
         for number, phase in enumerate(self.phases):
             try:
-                for world in phase.worlds(self) if phase.changes_the_world else ():
+                for world in phase.worlds(self) if phase.overrides or phase.targets else ():
                     self._check_work(world, "world")
             except SpecError as error:
                 raise SpecError(*(Fault(f"phases.{number}.{f.field}", f.message) for f in error.faults)) from None

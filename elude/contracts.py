@@ -105,6 +105,8 @@ class Kind:
     family: ClassVar[str]
     """A problem takes the learners of its own family."""
     Settings: ClassVar[type[base.Settings]] = base.Settings
+    version: ClassVar[int] = 1
+    """Rises whenever the same settings and seed would give another result."""
     portable: ClassVar[bool] = False
     """Whether its results have the same bits on every processor."""
 

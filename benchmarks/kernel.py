@@ -62,7 +62,7 @@ def in_own_process(python: object, timer: str, work: list, environment: dict[str
 
 
 def main() -> None:
-    from elude.world.kernel.width import WIDTH
+    from elude.kernels.width import WIDTH
 
     work = cases()
     jax = in_own_process(peer_python("jax", "jax"), "time_jax", work, {"JAX_PLATFORMS": "cpu"})

@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from elude.contracts import Floats
+from elude.kernels.width import LANES
 from elude.world.kernel.layout import ACT, AGENTS, BEGIN, COUNTS, FITNESS, KINDS, RESULTS, SENSE, THINK
 from elude.world.kernel.play import play
-from elude.world.kernel.width import BLOCK
 from elude.world.simulation import Simulation
 from elude.world.tasks import Counts
 
@@ -29,7 +29,7 @@ class Episode:
         self._band = np.arange(len(sizes)).repeat(sizes)
         self._lane = np.concatenate([np.arange(size) for size in sizes])
         # Where each agent's two numbers stand, in `outputs` and in `net`.
-        self._pairs = (2 * self._band[:, None] + np.arange(2)) * BLOCK + self._lane[:, None]
+        self._pairs = (2 * self._band[:, None] + np.arange(2)) * LANES + self._lane[:, None]
         self._play(BEGIN | SENSE)
 
     def __reduce__(self) -> tuple[type["Episode"], tuple[Any, ...], tuple[Any, ...]]:
@@ -90,7 +90,7 @@ class Episode:
     def nearest(self) -> NDArray[np.uint32]:
         """(agents, kind, rank): the index of that body within its kind, wherever `sensing`."""
         starts = self._plan.agents["keys"][self._band] + self._lane[:, None]
-        keys = starts[..., None] + np.arange(self.simulation.world.nearest) * BLOCK * self.sensing
+        keys = starts[..., None] + np.arange(self.simulation.world.nearest) * LANES * self.sensing
         nearest: NDArray[np.uint32] = self._region("keys")[keys] & self._plan.rules["index_mask"]
         return nearest
 
@@ -113,10 +113,10 @@ class Episode:
         """Which inputs are in use, and where the kernel leaves those."""
         live = self.sensing[:, : self.simulation.kinds].reshape(len(self._band), -1).repeat(2, axis=1)
         rows = 2 * self._plan.agents["sight"][self._band, None] + live.cumsum(1) - 1
-        return live, (rows * BLOCK + self._lane[:, None])[live]
+        return live, (rows * LANES + self._lane[:, None])[live]
 
     def _totals(self) -> NDArray[np.int64]:
-        return self._region("totals")[: 2 * COUNTS * BLOCK].view(np.int64).reshape(COUNTS, BLOCK)
+        return self._region("totals")[: 2 * COUNTS * LANES].view(np.int64).reshape(COUNTS, LANES)
 
     def _region(self, name: str) -> NDArray[np.uint32]:
         return self._memory[self._plan.rules[name] :]

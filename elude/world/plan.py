@@ -7,6 +7,7 @@ import numpy as np
 
 from elude.contracts import Floats
 from elude.errors import InputError
+from elude.kernels.width import LANES, WIDTH
 from elude.world.kernel.layout import (
     AGENTS,
     BAND,
@@ -21,7 +22,6 @@ from elude.world.kernel.layout import (
     SIGHT,
     TRAVEL_STEPS_PER_UNIT,
 )
-from elude.world.kernel.width import BLOCK, WIDTH
 from elude.world.settings import GRID, World
 from elude.world.tasks import SENSES, Counts, Task
 
@@ -132,12 +132,12 @@ class Plan:
     def _bands(self, first: int, stop: int, speed: float, sensed: list[int], touched: tuple[int, ...]) -> list[Row]:
         """Cuts these bodies into bands, and has each search for the kinds that it senses or can touch."""
         bands = []
-        for own in range(first, stop, BLOCK // self.worlds):
-            own_stop, place = min(own + BLOCK // self.worlds, stop), own * self.worlds
+        for own in range(first, stop, LANES // self.worlds):
+            own_stop, place = min(own + LANES // self.worlds, stop), own * self.worlds
             keys, sight = [0] * KINDS, len(self._sights)
             for kind, (start, bodies) in enumerate(zip(self.first, self.population, strict=False)):
                 if bodies and (sensed[kind] or kind in touched):
-                    keys[kind] = self._keys * BLOCK
+                    keys[kind] = self._keys * LANES
                     search = place, start, bodies, own - start, own_stop - own, sensed[kind], keys[kind]
                     self._searches.append((*search, len(self._sights)))
                     self._sights += [(place, start)] * sensed[kind]
@@ -148,19 +148,19 @@ class Plan:
     def _reserve_memory(self) -> None:
         bodies, bands = sum(self.population), len(self.agents)
         words = {
-            "members": BLOCK,
-            "edge": 2 * BLOCK,
-            "places": bodies * self.worlds + BLOCK,  # a band may reach past the last body
+            "members": LANES,
+            "edge": 2 * LANES,
+            "places": bodies * self.worlds + LANES,  # a band may reach past the last body
             "seen": bodies * WIDTH,
             "gone": bodies * self.worlds,
-            "keys": self._keys * BLOCK,
-            "offsets": (len(self._sights) + 2) * BLOCK,  # a search finds two, even if fewer are sensed
-            "inputs": len(self._sights) * 2 * BLOCK,
+            "keys": self._keys * LANES,
+            "offsets": (len(self._sights) + 2) * LANES,  # a search finds two, even if fewer are sensed
+            "inputs": len(self._sights) * 2 * LANES,
             "weights": len(self.used) * WIDTH,
-            "hidden": _rows(self._hidden_layer) * BLOCK,
-            "outputs": bands * 2 * BLOCK,
-            "net": bands * 2 * BLOCK,
-            "totals": 2 * COUNTS * BLOCK,
+            "hidden": _rows(self._hidden_layer) * LANES,
+            "outputs": bands * 2 * LANES,
+            "net": bands * 2 * LANES,
+            "totals": 2 * COUNTS * LANES,
             "streams": 2 * self.worlds,
         }
         end = 0

@@ -93,7 +93,7 @@ class WorldProblem(Problem):
 
     @cached_property
     def grain(self) -> int:
-        from elude.world.kernel.width import WIDTH
+        from elude.kernels.width import WIDTH
 
         return WIDTH // int(np.gcd(WIDTH, self.settings.worlds))
 

@@ -5,10 +5,10 @@ from functools import lru_cache
 import numpy as np
 
 from elude.contracts import Floats
+from elude.kernels.width import WIDTH
 from elude.world.arguments import Seeds
 from elude.world.kernel.layout import ACT, BEGIN, RESULTS, SENSE, THINK
 from elude.world.kernel.play import play
-from elude.world.kernel.width import WIDTH
 from elude.world.plan import Plan
 from elude.world.settings import World
 from elude.world.tasks import Task

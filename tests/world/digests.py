@@ -7,9 +7,9 @@ import sys
 import numpy as np
 from llvmlite import binding
 
+from elude.kernels.width import WIDTH
 from elude.world import World
 from elude.world.kernel.play import play
-from elude.world.kernel.width import WIDTH
 
 WORLDS = {
     "paper": {},

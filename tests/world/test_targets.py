@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from llvmlite import binding
 
-from elude.world.kernel.width import WIDTH
+from elude.kernels.width import WIDTH
 from tests.world.digests import digests
 
 PINNED = {

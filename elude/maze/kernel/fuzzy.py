@@ -6,7 +6,7 @@ import numpy as np
 from numba.cpython.unsafe.numbers import leading_zeros, trailing_zeros
 
 from elude.compiling import stage
-from elude.maze.kernel.chance import any_of, below
+from elude.maze.kernel.choosing import any_of, below
 from elude.maze.kernel.inference import ramp, resultant, turn_for
 from elude.maze.kernel.playing import Ground, Round, Tile, heading_at, next_of, percept_at, player, situation_at
 from elude.maze.kernel.rewarded import Rules, note_move, rewarder, values_at
@@ -45,22 +45,22 @@ def _decide(rules: Rules, knowledge: Any, tile: Tile, block: Any, spot: Any) -> 
 
 @stage
 def _choose(ground: Ground, rules: Rules, knowledge: Any, tile: Tile, now: Round) -> None:
-    waiting, undecided, wander = now.lanes, np.uint64(0), np.uint32(rules.sets.wander * 2**_DRAW_BITS)
+    waiting, undecided, wander = now.animats, np.uint64(0), np.uint32(rules.sets.wander * 2**_DRAW_BITS)
     while waiting:
-        lane, waiting = next_of(waiting)
-        spot, wanders = now.spots[lane], below(tile.chances[lane] * now.power, 2**_DRAW_BITS) < wander
-        decision = knowledge.decisions[now.first_block + lane, 8 * percept_at(spot) + heading_at(spot)]
+        animat, waiting = next_of(waiting)
+        spot, wanders = now.spots[animat], below(tile.rngs[animat] * now.power, 2**_DRAW_BITS) < wander
+        decision = knowledge.decisions[now.first_block + animat, 8 * percept_at(spot) + heading_at(spot)]
         options = decision | rules.allowed[situation_at(spot)] * wanders  # a decision is among the allowed moves
-        tile.options[lane] = options
-        undecided |= np.uint64(options == 0) << lane
+        tile.options[animat] = options
+        undecided |= np.uint64(options == 0) << animat
     while undecided:
-        lane, undecided = next_of(undecided)
-        tile.options[lane] = _decide(rules, knowledge, tile, now.first_block + lane, now.spots[lane])
-    waiting, turn = now.lanes, np.uint64(0)
+        animat, undecided = next_of(undecided)
+        tile.options[animat] = _decide(rules, knowledge, tile, now.first_block + animat, now.spots[animat])
+    waiting, turn = now.animats, np.uint64(0)
     while waiting:
-        lane, waiting = next_of(waiting)
-        move = any_of(tile.options[lane], tile.chances[lane] * now.power << np.uint64(_DRAW_BITS))
-        tile.choices[turn] = values_at(knowledge, now.first_block + lane, now.spots[lane]) + move
+        animat, waiting = next_of(waiting)
+        move = any_of(tile.options[animat], tile.rngs[animat] * now.power << np.uint64(_DRAW_BITS))
+        tile.choices[turn] = values_at(knowledge, now.first_block + animat, now.spots[animat]) + move
         turn += np.uint64(1)
 
 

@@ -12,14 +12,16 @@ import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import NDArray
 
+from elude import kernels
 from elude.compiling import Compiler, stage
-from elude.maze.kernel.chance import any_of, below, branch, onward
+from elude.kernels.maths import splitmix
+from elude.maze.kernel.choosing import any_of, below, next_state
 
-compiled = Compiler(Path(__file__).parent)
+compiled = Compiler(Path(__file__).parent, kernels.SOURCES)
 
 TALLIES = MOVES, SQUARES, SUCCESSES, CREATED, EXPERIENCED, DOMINANT, AMBIGUOUS, PASSED = range(8)
 """A run's sums over blocks. They are whole numbers, so the order of adding cannot show."""
-LANES = 64
+TILE_SIZE = 64
 """The animats in a tile: one for each bit of the word that says which are still under way."""
 
 BESIDE_TARGET = 2**31
@@ -43,12 +45,12 @@ class Ground(NamedTuple):
 
 
 class Tile(NamedTuple):
-    """A thread's working memory, with a lane for each animat in play."""
+    """A thread's working memory, with a column for each animat in play."""
 
     trail: NDArray[np.uint32]
-    """The spot of each lane after each number of moves."""
+    """The spot of each animat after each number of moves."""
     steps: NDArray[np.uint32]
-    chances: NDArray[np.uint64]
+    rngs: NDArray[np.uint64]
     choices: NDArray[np.uint32]
     options: NDArray[np.uint32]
     draws: NDArray[np.uint32]
@@ -57,19 +59,19 @@ class Tile(NamedTuple):
 
     @classmethod
     def blank(cls, max_moves: int) -> "Tile":
-        steps, choices, options, draws = np.zeros((4, LANES + 8), np.uint32)
-        trail = np.empty((max_moves + 1, LANES), np.uint32)
-        return cls(trail, steps, np.zeros(LANES, np.uint64), choices, options, draws, np.zeros(7))
+        steps, choices, options, draws = np.zeros((4, TILE_SIZE + 8), np.uint32)
+        trail = np.empty((max_moves + 1, TILE_SIZE), np.uint32)
+        return cls(trail, steps, np.zeros(TILE_SIZE, np.uint64), choices, options, draws, np.zeros(7))
 
 
 class Round(NamedTuple):
     """The next move of every animat that is still under way."""
 
-    lanes: np.uint64
+    animats: np.uint64
     first_block: np.uint64
     spots: NDArray[np.uint32]
     power: np.uint64
-    """A lane's chance times this is its draw."""
+    """An animat's random state times this is its draw."""
     is_first: bool
 
 
@@ -77,7 +79,7 @@ class Ending(NamedTuple):
     """One animat's run, just ended."""
 
     block: np.uint32
-    lane: int
+    animat: int
     captured: bool
     run: int
 
@@ -115,31 +117,31 @@ def cell_at(spot: Any) -> Any:
 
 
 @stage
-def next_of(lanes: np.uint64) -> tuple[Any, np.uint64]:
-    """The first lane in a set, and the rest."""
-    return trailing_zeros(lanes), lanes & (lanes - np.uint64(1))
+def next_of(animats: np.uint64) -> tuple[Any, np.uint64]:
+    """The first animat in a set, and the rest."""
+    return trailing_zeros(animats), animats & (animats - np.uint64(1))
 
 
 @stage
-def _start(ground: Ground, tile: Tile, first_block: int, lanes: int, run: int) -> np.uint64:
-    under_way, of_run = np.uint64(0), branch(branch(ground.seed, 0), run)
-    for lane in range(lanes):
-        chance = branch(of_run, first_block + lane)
-        heading = np.uint8(chance >> np.uint64(1)) & 7
-        spot = ground.starts[below(chance, len(ground.starts))] + 256 * heading
-        tile.trail[0, lane], tile.steps[lane], tile.chances[lane] = spot, 0, chance | np.uint64(1)
-        under_way |= (beside_target(spot) ^ np.uint64(1)) << np.uint64(lane)
+def _start(ground: Ground, tile: Tile, first_block: int, animats: int, run: int) -> np.uint64:
+    under_way, of_run = np.uint64(0), splitmix(splitmix(ground.seed, 0), run)
+    for animat in range(animats):
+        rng = splitmix(of_run, first_block + animat)
+        heading = np.uint8(rng >> np.uint64(1)) & 7
+        spot = ground.starts[below(rng, len(ground.starts))] + 256 * heading
+        tile.trail[0, animat], tile.steps[animat], tile.rngs[animat] = spot, 0, rng | np.uint64(1)
+        under_way |= (beside_target(spot) ^ np.uint64(1)) << np.uint64(animat)
     return under_way
 
 
 @stage
-def _capture(ground: Ground, knowledge: Any, tile: Tile, block: Any, lane: Any) -> Any:
+def _capture(ground: Ground, knowledge: Any, tile: Tile, block: Any, animat: Any) -> Any:
     """Steps onto a target. Gives 1 if that creates a classifier."""
-    steps = tile.steps[lane]
-    spot = tile.trail[steps, lane]
+    steps = tile.steps[animat]
+    spot = tile.trail[steps, animat]
     percept = ground.percept_of[cell_at(spot)]
-    move = any_of(ground.captures[percept], tile.chances[lane] << np.uint64(24))  # bits that the start left unused
-    tile.trail[steps + 1, lane] = ground.arrivals[8 * cell_at(spot) + move]
+    move = any_of(ground.captures[percept], tile.rngs[animat] << np.uint64(24))  # bits that the start left unused
+    tile.trail[steps + 1, animat] = ground.arrivals[8 * cell_at(spot) + move]
     made = knowledge.captures[block, percept]
     knowledge.captures[block, percept] = made | 1 << move
     return ~made >> move & 1
@@ -148,7 +150,7 @@ def _capture(ground: Ground, knowledge: Any, tile: Tile, block: Any, lane: Any) 
 def player(name: str, choose: Stage, learn_from_move: Stage, learn_from_run: Stage) -> Callable[..., None]:
     """The kernel for one way of steering.
 
-    `choose` fills `tile.choices` for a round's lanes, in their order. A choice has the move in its lowest three bits,
+    `choose` fills `tile.choices` for a round's animats, in their order. A choice has the move in its lowest three bits,
     and above them any note for `learn_from_move`. Such short loops overlap far better than one long one.
     """
 
@@ -157,15 +159,15 @@ def player(name: str, choose: Stage, learn_from_move: Stage, learn_from_run: Sta
         step = created = experienced = dominant = 0
         power, first_block = np.uint64(1), np.uint64(start)
         while under_way and step < ground.max_moves:
-            spots, arrivals, power = tile.trail[np.uint32(step)], tile.trail[np.uint32(step + 1)], onward(power)
+            spots, arrivals, power = tile.trail[np.uint32(step)], tile.trail[np.uint32(step + 1)], next_state(power)
             choose(ground, rules, knowledge, tile, Round(under_way, first_block, spots, power, step == 0))
             waiting, step, turn = under_way, step + 1, np.uint64(0)
             while waiting:
-                lane, waiting = next_of(waiting)
-                block, spot, choice = first_block + lane, spots[lane], tile.choices[turn]
+                animat, waiting = next_of(waiting)
+                block, spot, choice = first_block + animat, spots[animat], tile.choices[turn]
                 arrival = moved(ground, spot, choice & 7)
-                arrivals[lane], tile.steps[lane] = arrival, step
-                under_way ^= beside_target(arrival) << lane
+                arrivals[animat], tile.steps[animat] = arrival, step
+                under_way ^= beside_target(arrival) << animat
                 new, knew, dominance = learn_from_move(ground, rules, knowledge, block, spot, choice, arrival)
                 created, experienced, dominant = created + new, experienced + knew, dominant + dominance
                 turn += np.uint64(1)
@@ -175,19 +177,19 @@ def player(name: str, choose: Stage, learn_from_move: Stage, learn_from_run: Sta
 
     def play(ground: Ground, rules: Any, knowledge: Any, tile: Tile, first_block: int, done: int, tallies: Any) -> None:
         """Plays a run of every block for each row of `tallies`, after the `done` runs that they have behind them."""
-        for start in range(0, len(knowledge.captures), LANES):
-            lanes = min(LANES, len(knowledge.captures) - start)
+        for start in range(0, len(knowledge.captures), TILE_SIZE):
+            animats = min(TILE_SIZE, len(knowledge.captures) - start)
             for row in range(len(tallies)):
                 tally, run = tallies[row], done + row + 1
-                under_way = _start(ground, tile, first_block + start, lanes, run)
+                under_way = _start(ground, tile, first_block + start, animats, run)
                 search(ground, rules, knowledge, tile, start, under_way, tally)
                 created = moves = squares = successes = 0
-                for lane in range(lanes):
-                    block, captured = np.uint32(start + lane), tile.steps[lane] < ground.max_moves
+                for animat in range(animats):
+                    block, captured = np.uint32(start + animat), tile.steps[animat] < ground.max_moves
                     if captured:
-                        created += _capture(ground, knowledge, tile, block, lane)
-                    learn_from_run(ground, rules, knowledge, tile, Ending(block, lane, captured, run), tally)
-                    length = np.int64(tile.steps[lane]) + captured
+                        created += _capture(ground, knowledge, tile, block, animat)
+                    learn_from_run(ground, rules, knowledge, tile, Ending(block, animat, captured, run), tally)
+                    length = np.int64(tile.steps[animat]) + captured
                     moves, squares, successes = moves + length, squares + length * length, successes + captured
                 tally[CREATED] += created
                 tally[MOVES] += moves

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from elude.compiling import stage
+from elude.maze.kernel.choosing import DRAW_BITS, eight_roulettes
 from elude.maze.kernel.playing import (
     Ending,
     Ground,
@@ -18,7 +19,6 @@ from elude.maze.kernel.playing import (
     player,
     situation_at,
 )
-from elude.maze.kernel.vectors import DRAW_BITS, eight_roulettes
 
 
 class Rules(NamedTuple):
@@ -40,11 +40,11 @@ def rewarder(after_reward: Stage) -> Stage:
     @stage
     def reward(ground: Ground, rules: Rules, knowledge: Any, tile: Tile, end: Ending, tally: Any) -> None:
         if end.captured:
-            steps = tile.steps[end.lane]  # the moves before the capture
+            steps = tile.steps[end.animat]  # the moves before the capture
             grade = np.uint8(np.int64(steps < rules.grade_1_moves) + (steps < rules.grade_2_moves))
             for k in range(min(rules.depths[grade], steps)):
-                percept = percept_at(tile.trail[np.uint32(steps - k - 1), end.lane])
-                move = heading_at(tile.trail[np.uint32(steps - k), end.lane])
+                percept = percept_at(tile.trail[np.uint32(steps - k - 1), end.animat])
+                move = heading_at(tile.trail[np.uint32(steps - k), end.animat])
                 knowledge.values[end.block, 8 * percept + move] += rules.rewards[grade, k]
                 knowledge.rewarded[end.block, percept] = 1
                 after_reward(rules, knowledge, end.block, percept)
@@ -61,13 +61,13 @@ def values_at(knowledge: Any, block: Any, spot: Any) -> Any:
 @stage
 def _choose(ground: Ground, rules: Rules, knowledge: Any, tile: Tile, now: Round) -> None:
     """Draws among the allowed moves, with probability proportional to value plus base weight."""
-    waiting, turn = now.lanes, np.uint64(0)
+    waiting, turn = now.animats, np.uint64(0)
     while waiting:
-        lane, waiting = next_of(waiting)
-        spot = now.spots[lane]
-        tile.choices[turn] = values_at(knowledge, now.first_block + lane, spot)
+        animat, waiting = next_of(waiting)
+        spot = now.spots[animat]
+        tile.choices[turn] = values_at(knowledge, now.first_block + animat, spot)
         tile.options[turn] = rules.allowed[situation_at(spot)]
-        tile.draws[turn] = tile.chances[lane] * now.power >> np.uint64(64 - DRAW_BITS)
+        tile.draws[turn] = tile.rngs[animat] * now.power >> np.uint64(64 - DRAW_BITS)
         turn += np.uint64(1)
     for spare in range(7):  # the last eight are filled up with roulettes whose outcome nobody reads
         tile.choices[turn + np.uint64(spare)] = 0

@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from elude.compiling import stage
-from elude.maze.kernel.chance import Chance, any_of, branch, member, onward
+from elude.kernels.maths import splitmix
+from elude.maze.kernel.choosing import RandomState, any_of, count_of, lowest, member, next_state
 from elude.maze.kernel.playing import (
     AMBIGUOUS,
     PASSED,
@@ -21,7 +22,6 @@ from elude.maze.kernel.playing import (
     percept_at,
     player,
 )
-from elude.maze.kernel.vectors import count_of, lowest
 
 MOST_MOVES_AHEAD = 65_534
 """Estimates stop here, just short of the number that stands for a blocked move."""
@@ -50,20 +50,22 @@ def _best(ground: Ground, rules: Rules, knowledge: Any, block: Any, spot: Any, f
 
 
 @stage
-def _choice(ground: Ground, rules: Rules, knowledge: Any, block: Any, spot: Any, is_first: bool, chance: Chance) -> Any:
+def _choice(
+    ground: Ground, rules: Rules, knowledge: Any, block: Any, spot: Any, is_first: bool, rng: RandomState
+) -> Any:
     """An unblocked move with the lowest estimate, with a note of where that estimate is kept."""
     start, _, ranks = _best(ground, rules, knowledge, block, spot, is_first)
-    rank = any_of(ranks, chance)
+    rank = any_of(ranks, rng)
     return 8 * (start + rank) + member(ground.unblocked[percept_at(spot)], rank)
 
 
 @stage
 def _choose(ground: Ground, rules: Rules, knowledge: Any, tile: Tile, now: Round) -> None:
-    waiting = now.lanes
-    for turn in range(count_of(now.lanes)):
-        lane, waiting = next_of(waiting)
-        block, chance = now.first_block + lane, tile.chances[lane] * now.power
-        tile.choices[turn] = _choice(ground, rules, knowledge, block, now.spots[lane], now.is_first, chance)
+    waiting = now.animats
+    for turn in range(count_of(now.animats)):
+        animat, waiting = next_of(waiting)
+        block, rng = now.first_block + animat, tile.rngs[animat] * now.power
+        tile.choices[turn] = _choice(ground, rules, knowledge, block, now.spots[animat], now.is_first, rng)
 
 
 @stage
@@ -98,15 +100,15 @@ def _update(
 
 
 @stage
-def _passes_probe(ground: Ground, rules: Rules, knowledge: Any, tile: Tile, block: Any, lane: Any) -> bool:
+def _passes_probe(ground: Ground, rules: Rules, knowledge: Any, tile: Tile, block: Any, animat: Any) -> bool:
     """Plays once from every free cell, learning nothing, and stops as soon as it cannot pass."""
-    slack, chance = rules.slack, branch(tile.chances[lane], 1) | np.uint64(1)
+    slack, rng = rules.slack, splitmix(tile.rngs[animat], 1) | np.uint64(1)
     for index in range(len(ground.starts)):
         spot, moves = ground.starts[index], 1
         most = min(ground.max_moves, rules.shortest[index] + slack)
         while moves <= most and not beside_target(spot):
-            chance = onward(chance)
-            move = _choice(ground, rules, knowledge, block, spot, moves == 1, chance) & 7
+            rng = next_state(rng)
+            move = _choice(ground, rules, knowledge, block, spot, moves == 1, rng) & 7
             spot, moves = moved(ground, spot, move), moves + 1
         if moves > most:
             return False
@@ -118,7 +120,7 @@ def _passes_probe(ground: Ground, rules: Rules, knowledge: Any, tile: Tile, bloc
 def _end_run(ground: Ground, rules: Rules, knowledge: Any, tile: Tile, end: Ending, tally: Any) -> None:
     block = end.block
     if rules.probe_every and not knowledge.passed[block, 0] and end.run % rules.probe_every == 0:
-        knowledge.passed[block, 0] = _passes_probe(ground, rules, knowledge, tile, block, end.lane)
+        knowledge.passed[block, 0] = _passes_probe(ground, rules, knowledge, tile, block, end.animat)
     tally[AMBIGUOUS] += knowledge.marks[block, 0]
     tally[PASSED] += knowledge.passed[block, 0]
 

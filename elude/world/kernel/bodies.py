@@ -1,11 +1,14 @@
-"""Placing and moving bodies."""
+"""Placing and moving bodies on the torus.
+
+A position or an offset is one 32-bit word: x in the low half and y in the high half, so the torus wraps for free.
+"""
 
 from typing import Any
 
 import numpy as np
 
 from elude.compiling import stage
-from elude.world.kernel.lanes import (
+from elude.kernels.lanes import (
     Lanes,
     add_halves,
     filled,
@@ -14,21 +17,45 @@ from elude.world.kernel.lanes import (
     minimum,
     rint,
     subtract_halves,
+    to_float,
+    to_int,
     where,
+    with_low_half,
 )
+from elude.kernels.maths import splitmix
+from elude.kernels.memory import load, load_row, store
+from elude.kernels.width import LANES, WIDTH
 from elude.world.kernel.layout import KINDS, OBSTACLES, Pack
-from elude.world.kernel.maths import UNIT, join, scramble, split, squared_distance
-from elude.world.kernel.memory import load, load_row, store
-from elude.world.kernel.width import BLOCK, WIDTH
 
+UNIT, HALF_SIZE = 2.0**16, 2.0**31
+"""A grid unit and half the world's size, in the coordinates that `split` gives."""
 ATTEMPTS = 64
 """Draws for a free place. Obstacles cover at most half of the world, so one of them succeeds."""
 
 
 @stage
+def split(offset: Lanes) -> Lanes:
+    return to_float(offset << 16), to_float(offset & 0xFFFF0000)
+
+
+@stage
+def join(x: Lanes, y: Lanes) -> Lanes:
+    """The offset for whole numbers of grid units."""
+    return with_low_half(to_int(y) << 16, to_int(x))
+
+
+@stage
+def squared_distance(here: int, there: int) -> int:
+    """Between two single positions."""
+    x = np.int64(np.int16(there - here))
+    y = np.int64(np.int16((there >> 16) - (here >> 16)))
+    return x * x + y * y  # type: ignore[return-value]
+
+
+@stage
 def present(pack: Pack, band: Any) -> Lanes:
     """All ones in the lanes that hold a body, else 0: the last band of a kind or species may not be full."""
-    return load(pack.edge, BLOCK - ((band.stop - band.first) << pack.rules.world_bits))
+    return load(pack.edge, LANES - ((band.stop - band.first) << pack.rules.world_bits))
 
 
 @stage
@@ -37,7 +64,7 @@ def respawn(pack: Pack, kind: int, body: int, world: int, step: int) -> None:
     rules = pack.rules
     draw = (((step * KINDS + kind) << 16) + body - rules.first[kind]) * ATTEMPTS
     for attempt in range(ATTEMPTS):
-        place = np.uint32(scramble(pack.streams[world] + np.uint64(draw + attempt)))
+        place = np.uint32(splitmix(0, pack.streams[world] + np.uint64(draw + attempt)))
         free = True
         for obstacle in range(rules.first[OBSTACLES], rules.first[OBSTACLES + 1] if kind != OBSTACLES else 0):
             centre = pack.places[obstacle * rules.worlds + world]

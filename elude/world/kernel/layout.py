@@ -38,7 +38,7 @@ class Pack(NamedTuple):
     members: Any
     """[lane]: which of its band's bodies a lane holds."""
     edge: Any
-    """A block of all ones and then one of zeros, to cut masks from."""
+    """A vector of all ones and then one of zeros, to cut masks from."""
     places: Any
     """[body, world]: positions, in the order of the kinds."""
     seen: Any

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 
 from elude.compiling import stage
-from elude.world.kernel.lanes import fma
+from elude.kernels.lanes import fma
+from elude.kernels.maths import sigmoid2
+from elude.kernels.memory import Pointer, load, load_row, store
+from elude.kernels.width import LANES, WIDTH
 from elude.world.kernel.layout import Pack
-from elude.world.kernel.maths import sigmoid
-from elude.world.kernel.memory import Pointer, load, load_row, store
-from elude.world.kernel.width import BLOCK, WIDTH
 
 SCALE = -1 / math.log(2)
 LARGEST = 1e30
@@ -59,15 +59,15 @@ def _sum(pack: Pack, pair: Any, columns: int, values: Pointer, activity: Pointer
     one = load_row(pack.weights, pair.weights + columns)
     other = load_row(pack.weights, pair.other_weights + columns)
     for column in range(columns):
-        value = load(values, (pair.first_value + column) * BLOCK)
+        value = load(values, (pair.first_value + column) * LANES)
         one = fma(load_row(pack.weights, pair.weights + column), value, one)
         other = fma(load_row(pack.weights, pair.other_weights + column), value, other)
-    store(activity, pair.row * BLOCK, one)
+    store(activity, pair.row * LANES, one)
     if both:
-        store(activity, pair.other_row * BLOCK, other)
+        store(activity, pair.other_row * LANES, other)
 
 
 @stage
 def _fire(pairs: Any, activity: Pointer) -> None:
     for row in range(pairs[-1].other_row + 1):
-        store(activity, row * BLOCK, sigmoid(load(activity, row * BLOCK)))
+        store(activity, row * LANES, sigmoid2(load(activity, row * LANES)))

@@ -5,17 +5,18 @@ from typing import Any
 
 import numpy as np
 
+from elude import kernels
 from elude.compiling import Compiler, stage
+from elude.kernels.maths import splitmix
+from elude.kernels.memory import align_stack, region, store
+from elude.kernels.width import LANES, WIDTH
 from elude.world.kernel.bodies import respawn
 from elude.world.kernel.layout import ACT, BEGIN, COUNTS, KINDS, SENSE, THINK, Pack
-from elude.world.kernel.maths import scramble
-from elude.world.kernel.memory import align_stack, region, store
 from elude.world.kernel.network import load_weights, think
 from elude.world.kernel.rules import catch, close_window, collide, eat, kill, move_agents, move_carnivores
 from elude.world.kernel.scoring import report
 from elude.world.kernel.search import NOBODY, find_nearest
 from elude.world.kernel.senses import sense
-from elude.world.kernel.width import BLOCK, WIDTH
 
 
 def _play(
@@ -52,13 +53,13 @@ def _play(
         region(memory, rules.totals, np.int64),
         region(memory, rules.streams, np.uint64),
     )
-    share = len(seeds) // len(weights)
+    seeds_each = len(seeds) // len(weights)
     for first in range(trials[0], trials[1], rules.worlds):
         if parts & BEGIN:
             _clear(pack)
             for world in range(rules.worlds):
                 trial = min(first + world, trials[1] - 1)  # the last trial fills a pack that is short
-                load_weights(pack, world, weights[trial // share])
+                load_weights(pack, world, weights[trial // seeds_each])
                 _populate(pack, world, seeds[trial] + np.uint64(shift))
         for step in range(steps[0], steps[1]):
             if parts & SENSE:
@@ -76,12 +77,12 @@ def _play(
                 if step % rules.travel_window == 0 or step == rules.steps:
                     close_window(pack)
         for trial in range(first, min(first + rules.worlds, trials[1])):
-            report(pack, trial - first, weights[trial // share], results[:, trial])
+            report(pack, trial - first, weights[trial // seeds_each], results[:, trial])
 
 
 @stage
 def _populate(pack: Pack, world: int, seed: np.uint64) -> None:
-    pack.streams[world] = scramble(seed)
+    pack.streams[world] = splitmix(0, seed)
     for kind in range(KINDS - 1, -1, -1):  # obstacles first, since the rest keep clear of them
         for body in range(pack.rules.first[kind], pack.rules.first[kind + 1]):
             respawn(pack, kind, body, world, 0)
@@ -90,14 +91,14 @@ def _populate(pack: Pack, world: int, seed: np.uint64) -> None:
 @stage
 def _clear(pack: Pack) -> None:
     for row in range(2 * len(pack.agents)):
-        store(pack.net, row * BLOCK, 0.0)
+        store(pack.net, row * LANES, 0.0)
     store(pack.keys, 0, NOBODY)
     store(pack.edge, 0, 0xFFFFFFFF)
-    store(pack.edge, BLOCK, 0)
-    for lane in range(BLOCK):
+    store(pack.edge, LANES, 0)
+    for lane in range(LANES):
         pack.members[lane] = lane >> pack.rules.world_bits
-    for lane in range(COUNTS * BLOCK):
+    for lane in range(COUNTS * LANES):
         pack.totals[lane] = 0
 
 
-play = Compiler(Path(__file__).parent)(_play, WIDTH, _nrt=False)
+play = Compiler(Path(__file__).parent, kernels.SOURCES)(_play, WIDTH, _nrt=False)

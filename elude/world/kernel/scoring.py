@@ -7,8 +7,8 @@ import math
 from typing import Any
 
 from elude.compiling import stage
+from elude.kernels.width import LANES
 from elude.world.kernel.layout import COLLISIONS, COUNTS, CREDITS, DEATHS, EATEN, FITNESS, TRAVEL, Pack
-from elude.world.kernel.width import BLOCK
 
 
 @stage
@@ -16,8 +16,8 @@ def report(pack: Pack, world: int, strategy: Any, results: Any) -> None:
     """Writes one world's counts so far and their fitness, which is NaN if a weight is not finite."""
     for count in range(COUNTS):
         total = 0
-        for member in range(BLOCK >> pack.rules.world_bits):
-            total += pack.totals[count * BLOCK + member * pack.rules.worlds + world]
+        for member in range(LANES >> pack.rules.world_bits):
+            total += pack.totals[count * LANES + member * pack.rules.worlds + world]
         results[count] = total
     results[TRAVEL] *= pack.rules.travel_unit
     finite = True

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from elude.compiling import stage
-from elude.world.kernel.lanes import (
+from elude.kernels.lanes import (
     bits_of,
     filled,
     maximum,
@@ -21,10 +21,10 @@ from elude.world.kernel.lanes import (
     where,
     with_low_byte,
 )
+from elude.kernels.maths import SIGN
+from elude.kernels.memory import fill_rows, load, load_row, store
+from elude.kernels.width import LANES, WIDTH
 from elude.world.kernel.layout import KINDS, MAX_BODIES, Pack
-from elude.world.kernel.maths import SIGN
-from elude.world.kernel.memory import fill_rows, load, load_row, store
-from elude.world.kernel.width import BLOCK, WIDTH
 
 NOBODY = 0xFFFFFFFF
 INDICES = np.arange(MAX_BODIES, dtype=np.uint32)
@@ -51,7 +51,7 @@ def find_nearest(pack: Pack) -> None:
 @stage
 def _find_two(pack: Pack, search: Any, rank: int, float_keys: bool, among_own: bool) -> None:
     """Stores the keys of this rank and the next."""
-    here, at, index_mask = load(pack.places, search.place), search.key + rank * BLOCK, pack.rules.index_mask
+    here, at, index_mask = load(pack.places, search.place), search.key + rank * LANES, pack.rules.index_mask
     distance_mask = (SIGN - 1) ^ index_mask  # the greatest distance, 2**31, converts as a negative number
     nearest = second = filled(NOBODY)
     for index in range(search.bodies):
@@ -64,11 +64,11 @@ def _find_two(pack: Pack, search: Any, rank: int, float_keys: bool, among_own: b
         if among_own and np.uint64(member) < np.uint64(search.own_count):  # nobody senses itself
             key = where(load(pack.members, 0) == member, NOBODY, key)
         if rank:
-            key = where(key > load(pack.keys, at - BLOCK), key, NOBODY)
+            key = where(key > load(pack.keys, at - LANES), key, NOBODY)
         second = minimum(second, maximum(nearest, key))
         nearest = minimum(nearest, key)
     store(pack.keys, at, nearest)
-    store(pack.keys, at + BLOCK, second)
-    sight = (search.sight + rank) * BLOCK
+    store(pack.keys, at + LANES, second)
+    sight = (search.sight + rank) * LANES
     store(pack.offsets, sight, (nearest & index_mask) * WIDTH)
-    store(pack.offsets, sight + BLOCK, (second & index_mask) * WIDTH)
+    store(pack.offsets, sight + LANES, (second & index_mask) * WIDTH)

@@ -1,4 +1,4 @@
-"""Vector values for Numba: floats, unsigned integers and masks of `BLOCK` lanes, with their arithmetic.
+"""Vector values for Numba: floats, unsigned integers and masks of `LANES` lanes, with their arithmetic.
 
 LLVM lowers them to AVX-512, AVX2 or NEON. A scalar operand stands for that value in every lane.
 """
@@ -12,7 +12,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
-from elude.world.kernel.width import BLOCK, WIDTH
+from elude.kernels.width import LANES, WIDTH
 
 Lanes = Any
 """Annotates a vector value, which exists only in compiled code."""
@@ -23,8 +23,8 @@ I32 = ir.IntType(32)
 
 class LaneType(types.Type):  # type: ignore[misc]
     def __init__(self, scalar: Any, element: Any) -> None:
-        self.scalar, self.llvm = scalar, ir.VectorType(element, BLOCK)
-        super().__init__(f"{scalar}x{BLOCK}")
+        self.scalar, self.llvm = scalar, ir.VectorType(element, LANES)
+        super().__init__(f"{scalar}x{LANES}")
 
 
 FLOATS = LaneType(types.float32, ir.FloatType())
@@ -38,11 +38,15 @@ def constants(values: Iterable[int]) -> Any:
     return ir.Constant(ir.VectorType(I32, len(listed)), listed)
 
 
+def broadcast(builder: Any, scalar: Any, lanes: int) -> Any:
+    first = builder.insert_element(ir.VectorType(scalar.type, lanes)(None), scalar, I32(0))
+    return builder.shuffle_vector(first, first, constants([0] * lanes))
+
+
 def spread(context: Any, builder: Any, value: Any, given: Any, kind: LaneType) -> Any:
     if isinstance(given, LaneType):
         return value
-    first = builder.insert_element(kind.llvm(None), context.cast(builder, value, given, kind.scalar), I32(0))
-    return builder.shuffle_vector(first, first, WORDS.llvm(None))
+    return broadcast(builder, context.cast(builder, value, given, kind.scalar), LANES)
 
 
 def _operation(arity: int, emitters: dict[LaneType, Emit], result: Any = None, symbol: Any = None) -> Any:
@@ -73,7 +77,7 @@ def _operation(arity: int, emitters: dict[LaneType, Emit], result: Any = None, s
 def _llvm(name: str, element: str) -> Emit:
     def emit(builder: Any, *operands: Any) -> Any:
         signature = ir.FunctionType(operands[0].type, [operand.type for operand in operands])
-        callee = cgutils.get_or_insert_function(builder.module, signature, f"llvm.{name}.v{BLOCK}{element}")
+        callee = cgutils.get_or_insert_function(builder.module, signature, f"llvm.{name}.v{LANES}{element}")
         return builder.call(callee, operands)
 
     return emit
@@ -89,7 +93,7 @@ def _pick(sign: str) -> Emit:
 
 
 def _parts(builder: Any, words: Any, bits: int) -> Any:
-    return builder.bitcast(words, ir.VectorType(ir.IntType(bits), BLOCK * 32 // bits))
+    return builder.bitcast(words, ir.VectorType(ir.IntType(bits), LANES * 32 // bits))
 
 
 def _on_halves(emit: Emit) -> Emit:
@@ -97,21 +101,21 @@ def _on_halves(emit: Emit) -> Emit:
 
 
 def _with_low(bits: int) -> Emit:
-    total, per_lane = BLOCK * 32 // bits, 32 // bits
+    total, per_lane = LANES * 32 // bits, 32 // bits
     order = constants(part if part % per_lane else total + part for part in range(total))
     return lambda b, x, y: b.bitcast(b.shuffle_vector(_parts(b, x, bits), _parts(b, y, bits), order), WORDS.llvm)
 
 
 def _cleared_and_set(builder: Any, words: Any, byte: Any) -> Any:
     """With AVX-512 this is one instruction that needs no mask register. With AVX2 it is two, and a blend is one."""
-    return builder.or_(builder.and_(words, constants([~0xFF] * BLOCK)), byte)
+    return builder.or_(builder.and_(words, constants([~0xFF] * LANES)), byte)
 
 
 def _squared_length(builder: Any, packed: Any) -> Any:
     """x86 has this whole function as one instruction, pmaddwd."""
-    wide = builder.sext(_parts(builder, packed, 16), ir.VectorType(I32, 2 * BLOCK))
+    wide = builder.sext(_parts(builder, packed, 16), ir.VectorType(I32, 2 * LANES))
     squares = builder.mul(wide, wide)
-    return builder.add(*(builder.shuffle_vector(squares, squares, constants(range(k, 2 * BLOCK, 2))) for k in (0, 1)))
+    return builder.add(*(builder.shuffle_vector(squares, squares, constants(range(k, 2 * LANES, 2))) for k in (0, 1)))
 
 
 _operation(2, {FLOATS: Builder.fadd, WORDS: Builder.add}, symbol=operator.add)
@@ -144,7 +148,7 @@ subtract_halves = _operation(2, {WORDS: _on_halves(Builder.sub)})
 with_low_byte = _operation(2, {WORDS: _with_low(8) if WIDTH == 8 else _cleared_and_set})
 with_low_half = _operation(2, {WORDS: _with_low(16)})
 squared_length = _operation(1, {WORDS: _squared_length})
-set_lanes = _operation(1, {MASK: lambda b, x: b.zext(b.bitcast(x, ir.IntType(BLOCK)), ir.IntType(64))}, types.int64)
+set_lanes = _operation(1, {MASK: lambda b, x: b.zext(b.bitcast(x, ir.IntType(LANES)), ir.IntType(64))}, types.int64)
 
 
 @intrinsic

@@ -7,8 +7,8 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from elude.world.kernel.lanes import FLOATS, I32, WORDS, constants, spread
-from elude.world.kernel.width import BLOCK, WIDTH
+from elude.kernels.lanes import FLOATS, I32, WORDS, constants, spread
+from elude.kernels.width import LANES, WIDTH
 
 Pointer = Any
 """Annotates a pointer, which exists only in compiled code."""
@@ -61,7 +61,7 @@ def region(_: Any, memory: Any, word: Any, element: Any) -> Any:
 @intrinsic
 def load(_: Any, pointer: Any, offset: Any) -> Any:
     def emit(_: Any, builder: Any, __: Any, values: Any) -> Any:
-        return builder.load(_address(builder, values[0], values[1], BLOCK), align=4)
+        return builder.load(_address(builder, values[0], values[1], LANES), align=4)
 
     return _kind(pointer)(pointer, types.intp), emit
 
@@ -70,17 +70,17 @@ def load(_: Any, pointer: Any, offset: Any) -> Any:
 def store(_: Any, pointer: Any, offset: Any, value: Any) -> Any:
     def emit(context: Any, builder: Any, _: Any, values: Any) -> None:
         lanes = spread(context, builder, values[2], value, _kind(pointer))
-        builder.store(lanes, _address(builder, values[0], values[1], BLOCK), align=4)
+        builder.store(lanes, _address(builder, values[0], values[1], LANES), align=4)
 
     return types.none(pointer, types.intp, value), emit
 
 
 @intrinsic
 def load_row(_: Any, pointer: Any, row: Any) -> Any:
-    """A row of `WIDTH` elements, repeated to fill the block."""
+    """A row of `WIDTH` elements, repeated to fill the lanes."""
 
     def emit(_: Any, builder: Any, __: Any, values: Any) -> Any:
-        return _load_repeated(builder, values[0], _times(builder, values[1], WIDTH), WIDTH, BLOCK)
+        return _load_repeated(builder, values[0], _times(builder, values[1], WIDTH), WIDTH, LANES)
 
     return _kind(pointer)(pointer, types.intp), emit
 
@@ -107,7 +107,7 @@ def gather(_: Any, table: Any, first_row: Any, picks: Any, offset: Any) -> Any:
     def emit(_: Any, builder: Any, __: Any, values: Any) -> Any:
         table = builder.gep(values[0], [_times(builder, values[1], WIDTH)])
         picks = builder.gep(values[2], [values[3]])
-        parts = [_blend_rows(builder, table, picks, first) for first in range(0, BLOCK, BLEND)]
+        parts = [_blend_rows(builder, table, picks, first) for first in range(0, LANES, BLEND)]
         while len(parts) > 1:
             both = constants(range(2 * parts[0].type.count))
             parts = [builder.shuffle_vector(low, high, both) for low, high in zip(parts[::2], parts[1::2], strict=True)]
@@ -132,7 +132,7 @@ def tally(_: Any, totals: Any, offset: Any, amounts: Any) -> Any:
     """Adds each lane to its own 64-bit total."""
 
     def emit(_: Any, builder: Any, __: Any, values: Any) -> None:
-        address = _address(builder, values[0], values[1], BLOCK)
+        address = _address(builder, values[0], values[1], LANES)
         before = builder.load(address, align=8)
         builder.store(builder.add(before, builder.zext(values[2], before.type)), address, align=8)
 

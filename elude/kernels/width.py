@@ -1,4 +1,4 @@
-"""How many 32-bit lanes the kernel works on at once."""
+"""How many 32-bit lanes a kernel works on at once."""
 
 import os
 
@@ -15,10 +15,10 @@ def _register_lanes() -> int:
 
 
 WIDTH = int(os.environ.get("ELUDE_LANES") or _register_lanes())
-"""The lanes of a register, and the most worlds that run side by side. It changes speed and never a result."""
+"""The lanes of a register. It changes speed and never a result."""
 
-BLOCK = 4 * WIDTH
-"""The lanes of a value in the kernel. Four registers at a time keep a core's pipelines full."""
+LANES = 4 * WIDTH
+"""The lanes of a value in a kernel. Four registers at a time keep a core's pipelines full."""
 
 if WIDTH not in (4, 8, 16):
     raise ValueError(f"ELUDE_LANES must be 4, 8 or 16, not {WIDTH}")

@@ -77,9 +77,13 @@ class _KernelCache(NullCache):  # type: ignore[misc]
         return cache_folder() / f"{self._name}-{_digest(self._key, str(arguments), processor)}"
 
     def load_overload(self, arguments: Any, context: Any) -> Any:
+        path = self._path(arguments, context)
         try:
-            symbols, saved = pickle.loads(self._path(arguments, context).read_bytes())
-        except (OSError, EOFError, pickle.UnpicklingError, ImportError):  # the last, if its module has moved
+            checksum, _, content = path.read_bytes().partition(b"\n")
+            if checksum != _checksum(path, content):
+                return None
+            symbols, saved = pickle.loads(content)
+        except (OSError, ImportError):  # the latter, if its module has moved
             return None
         # Numba's own cache always refreshes, which takes half a second to import all that the compiler might need.
         if not _all_known(symbols):
@@ -95,8 +99,14 @@ class _KernelCache(NullCache):  # type: ignore[misc]
         draft = path.with_suffix(f".{uuid.uuid4().hex}")
         with contextlib.suppress(OSError):  # without a writable cache, each process compiles for itself
             path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            draft.write_bytes(dumps((_outside_symbols(result.library), result._reduce())))
+            content = dumps((_outside_symbols(result.library), result._reduce()))
+            draft.write_bytes(_checksum(path, content) + b"\n" + content)
             draft.replace(path)
+
+
+def _checksum(path: Path, content: bytes) -> bytes:
+    """Damaged machine code would run, and give other numbers or crash. The name tells one kernel from another."""
+    return hashlib.sha256(path.name.encode() + content).hexdigest().encode()
 
 
 def _outside_symbols(library: Any) -> list[str]:

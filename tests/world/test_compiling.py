@@ -52,12 +52,25 @@ def test_kernels_are_compiled_once_until_a_stage_is_edited(start, tmp_path):
     assert output(start(10, 100)) == "20 200 compiled 0"
     assert {path.name for path in tmp_path.iterdir()} == {"stages.py", "main.py", "cache"}
 
-    saved = min((tmp_path / "cache" / "kernels").iterdir())
-    saved.write_bytes(saved.read_bytes()[:100])
-    assert output(start(10, 100)) == "20 200 compiled 1"
-
     (tmp_path / "stages.py").write_text(STAGES.format(2))
     assert output(start(10)) == "30 compiled 1"
+
+
+def test_a_damaged_kernel_is_rebuilt(start, tmp_path):
+    factors, right = range(1, 7), "2 4 6 8 10 12"
+    assert output(start(*factors)) == f"{right} compiled 6"
+    whole, flipped, zeroed, cut, emptied, swapped = (tmp_path / "cache" / "kernels").iterdir()
+    content = bytearray(flipped.read_bytes())
+    content[len(content) // 2] ^= 1
+    flipped.write_bytes(content)
+    with zeroed.open("r+b") as file:
+        file.seek(512)
+        file.write(bytes(4096))
+    os.truncate(cut, 100)
+    os.truncate(emptied, 0)
+    swapped.write_bytes(whole.read_bytes())
+    assert output(start(*factors)) == f"{right} compiled 5"
+    assert output(start(*factors)) == f"{right} compiled 0"
 
 
 def test_a_cache_that_cannot_be_written_only_costs_time(start):

@@ -6,7 +6,7 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from elude.charts import Chart, Series
-from elude.contracts import Floats
+from elude.contracts import Floats, Record
 from elude.errors import SpecError
 from elude.learners import kernels
 from elude.learners.limits import check_size
@@ -80,6 +80,16 @@ class Mqso(Learner):
     @classmethod
     def check(cls, settings: MqsoSettings, problem: Any) -> None:
         check_size("swarms", settings.batch, problem.space.dimension)
+
+    @classmethod
+    def evaluations_per_iteration(cls, settings: MqsoSettings) -> int:
+        return settings.batch - settings.swarms  # when it evaluates the personal bests again
+
+    @classmethod
+    def iteration_sizes(cls, record: Record, iterations: int) -> Floats:
+        settings = record.spec.learner_settings
+        changes = [event["iteration"] for event in record.events if event["kind"] == "change_detected"]
+        return settings.batch - settings.swarms * np.isin(np.arange(iterations), changes).astype(float)
 
     @classmethod
     def charts(cls, settings: MqsoSettings) -> list[Chart]:

@@ -79,6 +79,10 @@ class Ring(Learner):
         check_size("particles", settings.particles, problem.space.dimension)
 
     @classmethod
+    def evaluations_per_iteration(cls, settings: RingSettings) -> int:
+        return settings.particles
+
+    @classmethod
     def charts(cls, settings: RingSettings) -> list[Chart]:
         def heat_map(prefix: str, title: str) -> Chart:
             rows = tuple(Series(name, str(i)) for i, name in enumerate(_per_group(prefix, settings.sub_swarms), 1))

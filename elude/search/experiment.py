@@ -11,7 +11,9 @@ from elude.contracts import Block, Experiment, Floats
 from elude.errors import EludeError
 from elude.phases import phase_at
 from elude.search.batch import Batch, Scores
+from elude.search.evaluations import COLUMN, Tally
 from elude.search.learner import Learner, Report
+from elude.settings import MAX_ITERATIONS
 from elude.state import State
 
 if TYPE_CHECKING:
@@ -20,6 +22,8 @@ if TYPE_CHECKING:
     from elude.workers import Workers
 
 HELD_OUT_EVERY = 10
+LENGTH_CHECK_EVERY = 1000
+"""Where only running shows how many iterations a budget takes. It divides the limit, so no run gets past that."""
 
 
 @np.errstate(over="ignore", invalid="ignore")
@@ -45,6 +49,8 @@ class SearchExperiment(Experiment):
         if len({"iteration", *self.columns}) <= len(self.columns):
             raise EludeError(f"the problem's and learner's metrics need distinct names: {', '.join(self.columns)}")
         self.evaluations = 0
+        self.fewest = self.learner.evaluations_per_iteration(spec.learner_settings) or 1
+        self.tally = None if COLUMN in self.problem.folded else Tally()
         self.epoch = self.problem.epoch(1, 0)
         self.folding: State = {}
 
@@ -72,9 +78,16 @@ class SearchExperiment(Experiment):
 
         batch = Batch(self._ask(), now, evaluation=self.evaluations)
         scores = workers.evaluate(self.problem, batch)
-        self.evaluations += len(batch)
+        size, told = len(batch.candidates), 0
+        self.evaluations += size
+        if size < self.fewest:
+            batch, scores, told = self._more_rounds(workers, batch, scores, reports)
+            size = len(batch)
+        if self.tally and size != self.tally.size:
+            self.tally.mark(self.iteration, batch.evaluation, size)
         fitness, metrics = self._rank(scores)
-        reports += [self.problem.fold(self.folding, batch, scores), self.learner.tell(fitness)]
+        untold = fitness[told:] if told else fitness
+        reports += [self.problem.fold(self.folding, batch, scores), self.learner.tell(untold)]
 
         if now % HELD_OUT_EVERY == 0:
             block.strategies[now] = strategy = self._recommend()
@@ -86,7 +99,29 @@ class SearchExperiment(Experiment):
             for details in report.events:
                 block.events.append(self.event(now, details))
         self.iteration = now
+        if now % LENGTH_CHECK_EVERY == 0 and self.iterations > MAX_ITERATIONS:
+            raise EludeError(
+                f"learner '{self.learner.kind}' would take about {self.iterations:,} iterations to use up the "
+                f"problem's evaluations, past the limit of {MAX_ITERATIONS:,}; shorten the run, or have it take more "
+                "in each iteration, as `evaluations_per_iteration` does"
+            )
         return metrics
+
+    def _more_rounds(
+        self, workers: "Workers", batch: Batch, scores: Scores, reports: list[Report | None]
+    ) -> tuple[Batch, Scores, int]:
+        """Fills the iteration that `batch` began. Gives all of it, and how much of it the learner has been told."""
+        now, start, candidates, shares = batch.iteration, batch.evaluation, [batch.candidates], []
+        while self.evaluations - start < self.fewest:
+            # Copies, because a problem may use its arrays again.
+            counts = {name: np.array(scores.counts[name]) for name in self.problem.counts}
+            shares.append(Scores(fitness := np.array(scores.fitness, np.float64), counts))
+            reports += [self.learner.tell(np.where(np.isfinite(fitness), fitness, -math.inf)), self._inform(now)]
+            batch = Batch(self._ask(), now, self.evaluations - start, self.evaluations)
+            scores = workers.evaluate(self.problem, batch)
+            candidates.append(batch.candidates)
+            self.evaluations += len(batch.candidates)
+        return Batch(np.concatenate(candidates), now, 0, start), Scores.join([*shares, scores]), batch.index
 
     def _rank(self, scores: Scores) -> tuple[Floats, dict[str, float]]:
         """The fitness as a learner gets it, and its metrics. Cheap problems spend much of their time here."""
@@ -138,10 +173,13 @@ class SearchExperiment(Experiment):
             "folding": self.folding,
             "rng": self.rng.bit_generator.state,
             "learner": self.learner.save(),
+            **(self.tally.save() if self.tally else {}),
         }
 
     def restore(self, state: State) -> None:
         super().restore(state)
         self.evaluations, self.epoch, self.folding = state["evaluations"], state["epoch"], state["folding"]
+        if self.tally:
+            self.tally.restore(state)
         self.learner.restore(state["learner"])
         self.rng.bit_generator.state = state["rng"]

@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from elude.contracts import BaseLearner, Floats, Json
+from elude.contracts import BaseLearner, Floats, Json, Record
 from elude.state import State
 
 
@@ -33,7 +33,7 @@ class Space:
 
 @dataclass
 class Report:
-    """One iteration's metrics by column (those left out have no value) and events, each with a `kind`."""
+    """Metrics by column, and events, each with a `kind`. An iteration keeps each metric's last value, if any."""
 
     metrics: dict[str, float] = field(default_factory=dict)
     events: list[Json] = field(default_factory=list)
@@ -48,6 +48,17 @@ class Learner(BaseLearner, ABC):
 
     def __init__(self, settings: Any, space: Space, rng: np.random.Generator) -> None:
         self.settings, self.space, self.rng = settings, space, rng
+
+    @classmethod
+    def evaluations_per_iteration(cls, settings: Any) -> int | None:
+        """The fewest evaluations in an iteration: `ask` and `tell` take turns until there are that many."""
+        return None
+
+    @classmethod
+    def iteration_sizes(cls, record: Record, iterations: int) -> Floats | None:
+        """The evaluations in each of the first `iterations` of a run that did not count them, if they are known."""
+        size = cls.evaluations_per_iteration(record.spec.learner_settings)
+        return np.full(iterations, float(size)) if size else None
 
     @abstractmethod
     def ask(self) -> Floats:

@@ -26,9 +26,12 @@ class Drive:
         self.recommended: list[Floats] = []
         self.reports: list[Report] = []
         for _ in range(ITERATIONS):
-            self.asked.append(np.array(self.learner.ask(), np.float64))
-            fitness = shape(self.closeness(self.asked[-1]), self.shares(self.asked[-1]))
-            self.reports.append(self.learner.tell(fitness) or Report())
+            due = kind.evaluations_per_iteration(trial.spec.learner_settings) or 1
+            while due > 0:
+                self.asked.append(asked := np.array(self.learner.ask(), np.float64))
+                require(len(asked), "ask must return at least one candidate")
+                self.reports.append(self.learner.tell(shape(self.closeness(asked), self.shares(asked))) or Report())
+                due -= len(asked)
             if recommending:
                 self.recommended.append(np.array(self.learner.recommend(), np.float64))
         self.proposed = np.vstack([*self.asked, *self.recommended])

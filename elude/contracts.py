@@ -18,7 +18,6 @@ from elude.phases import Span
 from elude.state import State
 
 if TYPE_CHECKING:
-    from elude.spec.model import Spec
     from elude.workers import Workers
 
 Floats = NDArray[np.float64]
@@ -42,11 +41,24 @@ class Block:
         return self.first + len(self.rows) - 1
 
 
+class Setup(Protocol):
+    """What a kind may read of a run's spec."""
+
+    @property
+    def seed(self) -> int: ...
+    @property
+    def problem(self) -> "BaseProblem": ...
+    @property
+    def learner(self) -> "type[BaseLearner]": ...
+    @property
+    def learner_settings(self) -> Any: ...
+
+
 class Record(Protocol):
     """A run so far, finished or not. A stored run reads each part only when it is asked for."""
 
     @property
-    def spec(self) -> "Spec": ...
+    def spec(self) -> Setup: ...
     @property
     def metrics(self) -> Columns:
         """`iteration` and the experiment's columns; empty arrays before the first iteration."""
@@ -66,7 +78,7 @@ class Experiment(ABC):
     columns: tuple[str, ...]
     """The metrics' names, in the order of a row. Extending a run does not change them."""
 
-    def __init__(self, spec: "Spec") -> None:
+    def __init__(self, spec: Setup) -> None:
         self.spec = spec
         self.iteration = 0
         self._event_count = 0
@@ -109,6 +121,8 @@ class Kind:
     """Rises whenever the same settings and seed would give another result."""
     portable: ClassVar[bool] = False
     """Whether its results have the same bits on every processor."""
+    runs_outside_code: ClassVar[bool] = False
+    """Whether a built-in kind calls code that is not ours, so that a server treats it as a plug-in."""
 
 
 class BaseLearner(Kind):
@@ -146,6 +160,11 @@ class BaseProblem(Kind, ABC):
         """The phases, if there are any. Cache them: they are looked up in every iteration."""
         return ()
 
+    @property
+    def comparison_scale(self) -> str:
+        """In words, all that two runs must share for their measures to mean the same."""
+        return self.kind
+
     def extended(self, iterations: int, phases: Sequence[Any]) -> Json:
         """The settings of the same run with `iterations` added at its end and then `phases`, its past unchanged."""
         settings: Json = self.settings.model_dump(mode="json")
@@ -159,7 +178,7 @@ class BaseProblem(Kind, ABC):
         return settings
 
     @abstractmethod
-    def experiment(self, spec: "Spec") -> Experiment:
+    def experiment(self, spec: Setup) -> Experiment:
         """A fresh experiment, at iteration 0."""
 
     @abstractmethod
@@ -171,7 +190,7 @@ class BaseProblem(Kind, ABC):
         """The numbers by which runs are compared, the most telling first."""
 
     @abstractmethod
-    def charts(self, spec: "Spec") -> list[Chart]:
+    def charts(self, spec: Setup) -> list[Chart]:
         """The first chart is the main one, and its first series stands for the run in lists and sweeps."""
 
     def pictures(self, record: Record) -> dict[str, Json]:

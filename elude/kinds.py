@@ -5,7 +5,7 @@ import re
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from importlib.metadata import entry_points
 from typing import Any, ClassVar, Generic, NoReturn, TypeVar, cast
 
@@ -19,8 +19,6 @@ from elude.plugins.blame import explain
 K = TypeVar("K", bound=Kind)
 
 BUILT_IN = "built in"
-RUNS_OUTSIDE_CODE = {"gym"}
-"""Built-in kinds that call code which is not ours."""
 RETRY_SECONDS = 300
 """A kind that failed to load may be slow to fail, so it is left alone for this long."""
 
@@ -50,13 +48,22 @@ class Registry(Generic[K]):
     def names(self) -> list[str]:
         return sorted({*self._offers, *self._added})
 
+    def versions(self) -> dict[str, int | None]:
+        """By name. None for a plug-in, which would have to be loaded."""
+        return {name: kind.version if (kind := self.built_in(name)) else None for name in self.names()}
+
     def origin(self, name: str) -> str:
         """Where a kind comes from: `built in`, a package, a file or a module."""
         return self._offers[name].origin if name in self._offers else self._added[name].__module__
 
     def is_ours(self, name: str) -> bool:
         """Whether it runs nothing but elude's own code."""
-        return name in self._installed and self._installed[name].origin == BUILT_IN and name not in RUNS_OUTSIDE_CODE
+        return bool((kind := self.built_in(name)) and not kind.runs_outside_code)
+
+    def built_in(self, name: str) -> type[K] | None:
+        """The class itself, also where it is kept out of this process: importing it runs no outside code."""
+        offer = self._installed.get(name)
+        return offer.load() if offer and offer.origin == BUILT_IN else None
 
     def add(self, kind: type[K]) -> type[K]:
         """Registers a class for this process alone, as a script or notebook does. It works as a decorator."""
@@ -110,7 +117,7 @@ class Registry(Generic[K]):
             package = entry.dist.name if entry.dist else entry.module
             rival = offers.get(entry.name)
             if package == "elude" or not rival:
-                offers[entry.name] = Offer(BUILT_IN if package == "elude" else package, entry.load)
+                offers[entry.name] = Offer(BUILT_IN if package == "elude" else package, cache(entry.load))
             elif rival.origin != BUILT_IN:
                 both = f"{rival.origin} and {package}"
                 offers[entry.name] = Offer(both, partial(_refuse, f"both {both} offer it; uninstall one"))
@@ -150,6 +157,8 @@ class Registry(Generic[K]):
         title = f"{self.role} {kind.__name__}"
         if not re.fullmatch(r"[a-z0-9][a-z0-9_.-]*", str(getattr(kind, "kind", ""))):
             _refuse(f'{title} needs a name of lower-case letters, digits and dashes, as in: kind = "my-{self.role}"')
+        if type(kind.version) is not int or not 0 <= kind.version < 2**31:
+            _refuse(f"the version of {title} must be a whole number, which rises whenever its results change")
         if inspect.isabstract(kind):
             _refuse(f"{title} must define {' and '.join(sorted(vars(kind)['__abstractmethods__']))}")
         if not (isinstance(kind.Settings, type) and issubclass(kind.Settings, BaseModel)):

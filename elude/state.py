@@ -2,15 +2,26 @@
 
 import io
 import json
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+import orjson
 
 State = dict[str, Any]
 """Dicts with string keys, lists, numbers (infinite ones too), strings, None and numeric arrays, nested freely."""
 
 ARRAY = "$array"
 """The key of a block that stands for an array."""
+
+
+def as_plain(value: object) -> Any:
+    """Strict JSON values, with None for NaN and infinity."""
+    return orjson.loads(orjson.dumps(value, default=_listed, option=orjson.OPT_NON_STR_KEYS))
+
+
+def _listed(value: Any) -> Any:
+    return dict(value) if isinstance(value, Mapping) else value.tolist()
 
 
 def pack(state: State) -> bytes:

@@ -5,6 +5,6 @@ import platform
 VERSION = "0.2.0"
 
 ENGINE_VERSION = 1
-"""Rises whenever the same spec and seed would give another result."""
+"""That of the loops which all kinds share. Each kind has a `version` of its own."""
 
 PLATFORM = f"{platform.system()}-{platform.machine()}".lower()

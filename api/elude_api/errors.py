@@ -13,6 +13,7 @@ from starlette.requests import ClientDisconnect
 
 from elude.errors import EludeError, Fault, InputError, SpecError
 from elude.files.tabular import MissingExtra
+from elude.spec.description import OtherVersion
 from elude_store.database import in_one_line, is_outage
 from elude_store.errors import Conflict, NotFound
 
@@ -48,7 +49,13 @@ def refusal(status: int, error: object) -> Response:
 
 
 async def _elude_error(_: Request, error: Any) -> Response:
-    statuses = ((NotFound, 404), (Conflict, 409), (InputError, 422), (MissingExtra, 501), (EludeError, 500))
+    statuses = (
+        (NotFound, 404),
+        (Conflict | OtherVersion, 409),
+        (InputError, 422),
+        (MissingExtra, 501),
+        (EludeError, 500),
+    )
     return refusal(next(status for kind, status in statuses if isinstance(error, kind)), error)
 
 

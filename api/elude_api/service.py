@@ -11,6 +11,7 @@ from fastapi import Depends, Request
 
 from elude_api.audience import Audience
 from elude_store.database import Database
+from elude_store.describing import describe_earlier_runs
 from elude_store.runs import ACTIVE, Run
 from elude_store.scheduling import workers
 from elude_worker import upkeep
@@ -37,6 +38,7 @@ class Service:
     @classmethod
     def open(cls, config: Config) -> "Service":
         broker, database = open_broker(config), config.open_database()
+        describe_earlier_runs(database)
         audience = Audience()
         worker = None if config.broker_url else Worker(config, database, broker, on_rest=audience.rouse)
         return cls(config, database, broker, worker, config.owner_token(), audience)

@@ -31,10 +31,10 @@ def glance(run: StoredRun) -> Glance:
 
 def _glance(run: StoredRun) -> Glance:
     try:
-        chart = run.spec.problem.charts(run.spec)[0]
+        chart = run.description.charts[0]
         series = chart.series[0]
         values = run.read_metrics([series.column])[series.column]
-        measure = next(iter(run.spec.problem.measures(run.row.summary)), None) if run.row.summary else None
+        measure = next(iter(run.measures), None) if run.row.summary else None
     except EludeError:  # its plug-in may be gone or faulty, and the run should still be listed
         return Glance()
     rows = outline(values, WIDTH)

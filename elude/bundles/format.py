@@ -5,12 +5,12 @@ from typing import Annotated, Any, Final, Literal, Self
 from pydantic import Field, StringConstraints, model_validator
 
 from elude.settings import MAX_ITERATIONS, Settings
-from elude.spec.model import Text
+from elude.spec.model import FIRST_VERSIONS, Text
 from elude.statistics.labels import Scalar
 from elude.sweeps.settings import MAX_RUNS
 
 FORMAT: Final = "elude-bundle"
-VERSION: Final = 1
+VERSION: Final = 2
 """Rises whenever an older reader would misread a bundle."""
 
 MiB, GiB = 2**20, 2**30
@@ -32,6 +32,7 @@ RUN_FILES = {
 
 RunId = Annotated[str, StringConstraints(pattern=r"^[abcdf][0-9a-f]{11}$")]
 SweepId = Annotated[str, StringConstraints(pattern=r"^s[0-9a-f]{11}$")]
+Role = Annotated[str, StringConstraints(pattern=r"^(problem|learner)$")]
 Words = Annotated[str, StringConstraints(max_length=4000), Text]
 Seconds = Annotated[float, Field(ge=0, le=1e11)]
 Count = Annotated[int, Field(ge=0, lt=2**31)]
@@ -41,6 +42,7 @@ class RunFacts(Settings):
     """`run.json`."""
 
     id: RunId
+    name: Words | None = None
     owner: Words
     created: Seconds
     started: Seconds | None = None
@@ -51,11 +53,13 @@ class RunFacts(Settings):
     iteration: int = Field(ge=0, le=MAX_ITERATIONS)
     iterations: Count
     engine_version: Count
+    versions: dict[Role, Count] = Field(FIRST_VERSIONS, min_length=2)
     platform: Words | None
     digest: Words | None
     columns: list[Annotated[str, StringConstraints(pattern=r"^[^\x00]{1,200}$")]] = Field(max_length=100_000)
     summary: dict[str, Any] | None
     spec: dict[str, Any]
+    description: dict[str, Any] | None = None
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -88,7 +92,7 @@ class Manifest(Settings):
     """`bundle.json`."""
 
     format: Literal["elude-bundle"] = FORMAT
-    version: Literal[1] = VERSION
+    version: Literal[1, 2] = VERSION
     sweep: SweepFacts | None = None
     runs: list[RunId] = Field(min_length=1, max_length=MAX_RUNS)
     """A sweep's members come one seed after another, each time in the order of the cells."""

@@ -12,14 +12,15 @@ from elude.bundles.container import BadBundle, Container, damaged, too_large
 from elude.bundles.format import Manifest, RunFacts, path_of
 from elude.contracts import Block, Json
 from elude.errors import EludeError, InputError, SpecError
-from elude.kinds import MissingKind
+from elude.figures.tables import phase_table
 from elude.metrics import as_columns
 from elude.plugins import guarded_experiment
 from elude.runs.result import Result
+from elude.spec.description import Description
 from elude.spec.faults import Model, validate
-from elude.spec.model import Spec
+from elude.spec.model import ROLES, Outline, Spec
 from elude.spec.yaml_text import check_size
-from elude.version import ENGINE_VERSION
+from elude.statistics.measures import Measures
 
 
 @dataclass(frozen=True)
@@ -74,12 +75,12 @@ class Bundle:
             block.events,
             block.strategies,
             state_of(contents.checkpoint, run_id) if contents.checkpoint else None,
-            **facts.model_dump(include={"status", "id", "engine_version", "platform", "error"}),
+            **facts.model_dump(include={"status", "id", "engine_version", "versions", "platform", "error"}),
+            stored_summary=facts.summary,
+            stored_description=_description_of(facts),
         )
         if facts.digest and result.digest != facts.digest:
             raise damaged(f"the metrics of run {run_id} do not have its digest")
-        if facts.summary and facts.engine_version != ENGINE_VERSION:
-            result.summary = facts.summary  # this engine might not sum it up as its own did
         return result
 
     def results(self) -> Iterator[Result]:
@@ -89,8 +90,9 @@ class Bundle:
 def check_usable(result: Result) -> None:
     """Sums the run up and ranks it, as a server would. Restoring it, which may be slow, is left to a worker."""
     try:
-        result.spec.problem.measures(result.summary)
-        if result.state and result.engine_version == ENGINE_VERSION:
+        phase_table(result.summary)
+        Measures.of(result)
+        if result.state and result.spec.usable and not result.version_differences():
             if (result.state["iteration"], result.state["event_count"]) != (result.iteration, len(result.events)):
                 raise ValueError("its checkpoint belongs to other metrics")
             with guarded_experiment(result.spec) as experiment:
@@ -114,14 +116,22 @@ def _valid(model: type[Model], data: Any, name: str) -> Model:
 
 
 def _spec_of(facts: RunFacts) -> Spec:
+    """Its kinds need not be here."""
     try:
         check_size(facts.spec)
-        if facts.spec.get("seed") is None:
-            raise SpecError.at("seed", "it is missing")
-        return Spec.parse(facts.spec)
+        outline = validate(Outline, facts.spec).model_dump()
+        if outline["seed"] is None or not all(isinstance(outline[role].get("kind"), str) for role in ROLES):
+            raise InputError("its seed or a kind is missing")
+        return Spec.stored(outline)
     except InputError as error:
-        hint = "; load its plug-in first" if isinstance(error, MissingKind) else ""
-        raise BadBundle(f"the spec of run {facts.id} cannot be used here{hint}: {error}") from None
+        raise damaged(f"the spec of run {facts.id}: {error}") from None
+
+
+def _description_of(facts: RunFacts) -> Description | None:
+    try:
+        return Description.from_json(facts.description)
+    except ValueError as error:
+        raise damaged(f"the description of run {facts.id}: {error}") from None
 
 
 def _in_order(events: Iterator[Any], facts: RunFacts) -> Iterator[Json]:

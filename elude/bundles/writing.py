@@ -68,10 +68,14 @@ def id_from(letter: str, *content: object) -> str:
 
 
 def bundled(result: Result, run_id: str) -> BundledRun:
-    finished, planned = result.status == "finished", result.spec.problem.iterations
+    finished, planned = result.status == "finished", result.description.iterations
     facts = RunFacts.model_validate(
-        {name: getattr(result, name) for name in ("status", "error", "iteration", "engine_version", "platform")}
-        | {"id": run_id, "owner": "", "created": time.time(), "spec": result.spec.to_dict()}
+        {
+            name: getattr(result, name)
+            for name in ("status", "error", "iteration", "engine_version", "versions", "platform")
+        }
+        | {"description": result.description_to_store()}
+        | {"id": run_id, "name": result.spec.name, "owner": "", "created": time.time(), "spec": result.spec.to_dict()}
         | {"iterations": result.iteration if finished else max(planned, result.iteration)}
         | {"columns": [name for name in result.metrics if name != "iteration"]}
         | {name: getattr(result, name) if finished else None for name in ("digest", "summary")}

@@ -5,12 +5,13 @@ from html import escape
 from importlib.resources import files
 from typing import Self
 
-from elude.contracts import Json, Record
+from elude.contracts import Json
 from elude.figures.encoding import to_json
 from elude.figures.runs import run_figures, run_pictures
 from elude.figures.tables import cell_text, headline_measures, phase_table
 from elude.metrics import digest_of
 from elude.spec import yaml_text
+from elude.spec.description import Run
 
 POLICY = "default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; img-src data: blob:"
 
@@ -42,15 +43,15 @@ class Report:
         content = to_json(figure).decode().replace("<", "\\u003c")
         return self._add(f'<figure><script type="application/json">{content}</script></figure>')
 
-    def run(self, record: Record) -> Self:
+    def run(self, record: Run) -> Self:
         """A run's summary, figures and spec."""
-        spec, problem = record.spec, record.spec.problem
-        summary, done = problem.summarize(record), len(record.metrics["iteration"])
-        self.text(f"Learner {spec.learner.kind} on problem {problem.kind}: {done:,} iterations with seed {spec.seed}.")
+        spec, summary, done = record.spec, record.summary, len(record.metrics["iteration"])
+        kinds = f"Learner {spec.kind('learner')} on problem {spec.kind('problem')}"
+        self.text(f"{kinds}: {done:,} iterations with seed {spec.seed}.")
         tags = ", ".join(spec.labels.tags)
         for paragraph in filter(None, [spec.labels.notes, tags and f"Tags: {tags}", *summary.get("warnings", [])]):
             self.text(paragraph)
-        measures = headline_measures(problem, summary)
+        measures = headline_measures(record.measures)
         self.table([measure.label.capitalize() for measure in measures], [[measure.value for measure in measures]])
         if phases := phase_table(summary):
             self.table(phases.header, phases.rows)
@@ -75,5 +76,5 @@ class Report:
         return self
 
 
-def run_report(record: Record) -> Report:
+def run_report(record: Run) -> Report:
     return Report(record.spec.name).run(record)

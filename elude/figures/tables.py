@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from elude.charts import Measure
-from elude.contracts import BaseProblem, Json
+from elude.contracts import Json
 
 PHASE_HEADINGS = {"final": "Final level", "recovery": "Iterations to recover"}
 
@@ -29,9 +29,9 @@ def cell_text(value: object) -> str:
     return f"{value:#.3g}".rstrip(".") if value else "0"
 
 
-def headline_measures(problem: BaseProblem, summary: Json) -> list[Measure]:
+def headline_measures(measures: Sequence[Measure]) -> list[Measure]:
     """The measures of the whole run, without those that the table of phases shows."""
-    return [measure for measure in problem.measures(summary) if not measure.name.startswith("phase_")]
+    return [measure for measure in measures if not measure.name.startswith("phase_")]
 
 
 def phase_table(summary: Json) -> Table | None:

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 from elude.errors import InputError, suggest
 
 if TYPE_CHECKING:
-    from elude.contracts import Record
     from elude.runs.result import Result
+    from elude.spec.description import Run
     from elude.sweeps.result import SweepResult
 
 FORMATS = {
@@ -38,13 +38,13 @@ def choose_format(path: str | os.PathLike[str] | None, form: str | None = None, 
     return chosen
 
 
-def table_of(record: "Record", name: str) -> Mapping[str, Any]:
+def table_of(record: "Run", name: str) -> Mapping[str, Any]:
     """`metrics`, `events`, or one of the problem's own tables."""
     from elude.files.tabular import as_table
 
     if name in {"metrics", "events"}:
         return record.metrics if name == "metrics" else as_table(record.events, EVENT_KEYS)
-    tables = record.spec.problem.tables(record)
+    tables = record.tables()
     if name not in tables:
         raise InputError(f"this run has no table {name[:100]!r}; {suggest(name, ['metrics', 'events', *tables])}")
     return tables[name]

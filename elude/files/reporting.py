@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable
 
-from elude.contracts import Json, Record
+from elude.contracts import Json
 from elude.figures.report import Report
 from elude.figures.sweeps import curves_figure
 from elude.spec import yaml_text
+from elude.spec.description import Run
 from elude.statistics.estimates import in_words
 from elude.statistics.labels import best_first
 
@@ -22,7 +23,7 @@ def sweep_report(sweep: Json, curves: Json) -> Report:
     return report.figure(curves_figure(curves)).code(yaml_text.write(sweep["spec"]), "Spec")
 
 
-def comparison_report(analysis: Json, records: Iterable[Record]) -> Report:
+def comparison_report(analysis: Json, records: Iterable[Run]) -> Report:
     report = Report("Comparison of runs")
     _add_ranking(report, analysis)
     for record in records:

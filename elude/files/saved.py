@@ -10,7 +10,8 @@ from elude.errors import InputError
 from elude.files.packing import write_file
 from elude.metrics import as_columns
 from elude.runs.result import Result
-from elude.spec.model import Spec
+from elude.spec.description import Description
+from elude.spec.model import FIRST_VERSIONS, Spec
 from elude.state import pack, unpack
 
 RUN_FILE, SWEEP_FILE, RUNS_FOLDER = "result.npz", "sweep.json", "runs"
@@ -24,7 +25,10 @@ def save_result(result: Result, path: str | os.PathLike[str]) -> None:
         "values": np.array([result.metrics[name] for name in names]),
         "strategy_iterations": list(result.strategies),
         "strategies": np.array(list(result.strategies.values())),
-    } | {name: getattr(result, name) for name in ("events", "state", "status", "engine_version", "platform")}
+    } | {
+        name: getattr(result, name) for name in ("events", "state", "status", "engine_version", "versions", "platform")
+    }
+    whole |= {"stored_summary": result.summary, "description": result.description_to_store()}
     write_file([pack(whole)], path)
 
 
@@ -42,4 +46,8 @@ def load_run(path: Path) -> Result:
         raise InputError(f"cannot read {file}: {error.strerror}") from None
     except (ValueError, LookupError, TypeError, EOFError, zipfile.BadZipFile):
         raise InputError(f"{file} is not a saved result; `elude run SPEC --out DIR` writes one") from None
-    return Result(Spec.parse(spec), metrics, strategies=strategies, **whole)
+    whole = {
+        "versions": FIRST_VERSIONS,
+        "stored_description": Description.from_json(whole.pop("description", None)),
+    } | whole
+    return Result(Spec.stored(spec), metrics, strategies=strategies, **whole)

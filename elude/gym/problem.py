@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from elude.contracts import Experiment, Floats
+from elude.contracts import Experiment, Floats, Setup
 from elude.errors import InputError, SpecError
 from elude.gym.settings import GymSettings, Parameters
 from elude.phases import Span, lay_out, phase_at
@@ -18,7 +18,6 @@ from elude.search.problem import Problem
 
 if TYPE_CHECKING:
     from elude.gym.environments import Changed
-    from elude.spec.model import Spec
 
 ONE_POINT_PER_STEP = {"CartPole-v0", "CartPole-v1"}
 BIAS_REACH = 0.05
@@ -38,6 +37,7 @@ class GymProblem(Problem):
     kind = "gym"
     Settings = GymSettings
     settings: GymSettings
+    runs_outside_code = True
     bounded = False
     counts = ("steps",)
     held_out_trials = 8
@@ -54,6 +54,10 @@ class GymProblem(Problem):
     def fitness_range(self) -> tuple[float, float] | None:
         known = (0.0, float(self.most_steps)) if self.settings.facts.id in ONE_POINT_PER_STEP else None
         return self.settings.fitness_range or known
+
+    @property
+    def comparison_scale(self) -> str:
+        return super().comparison_scale.replace(self.kind, f"{self.kind} {self.settings.facts.id}", 1)
 
     def bounds(self) -> tuple[Floats, Floats]:
         layers = pairwise(self.settings.layers)
@@ -75,7 +79,7 @@ class GymProblem(Problem):
         """Each phase's environment, for compiled episodes. All are made first, so a late phase's fault shows early."""
         return list(map(self._environment, range(len(self.spans))))
 
-    def experiment(self, spec: "Spec") -> Experiment:
+    def experiment(self, spec: Setup) -> Experiment:
         if self.releases_gil or os.name != "posix":
             return super().experiment(spec)
         from elude.gym.processes import SharedExperiment

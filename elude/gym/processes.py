@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from elude.contracts import Block, Floats
+from elude.contracts import Block, Floats, Setup
 from elude.errors import EludeError
 from elude.plugins.isolation import hosted
 from elude.plugins.isolation.children import Child
@@ -17,7 +17,6 @@ from elude.workers import Workers
 
 if TYPE_CHECKING:
     from elude.search.problem import Problem
-    from elude.spec.model import Spec
 
 SECONDS_ALONE = 1.0
 """A child takes about this long to start, so a run that has worked less gets none."""
@@ -65,7 +64,7 @@ def _start_child(ready: list[Child], recipe: str, share: Batch, expected: Floats
 
 
 class SharedExperiment(SearchExperiment):
-    def __init__(self, spec: "Spec") -> None:
+    def __init__(self, spec: Setup) -> None:
         super().__init__(spec)
         self.processes = Processes()
 

@@ -3,21 +3,17 @@
 import math
 import time
 from itertools import pairwise
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
-from elude.contracts import Block, Experiment, Floats
+from elude.contracts import Block, Experiment, Floats, Setup
 from elude.maze import knowledge
 from elude.maze.animats import Animats
 from elude.maze.kernel import playing
 from elude.maze.kernel.fuzzy import FULL_MEMBERSHIP
 from elude.state import State
 from elude.workers import Workers
-
-if TYPE_CHECKING:
-    from elude.spec.model import Spec
 
 REPLAYED_MOVES = 12_000_000
 """Up to here a checkpoint holds no knowledge, because playing the runs again takes about a tenth of a second."""
@@ -28,7 +24,7 @@ SLOWEST_SECONDS_PER_MOVE = 50e-9
 
 
 class MazeExperiment(Experiment):
-    def __init__(self, spec: "Spec") -> None:
+    def __init__(self, spec: Setup) -> None:
         super().__init__(spec)
         problem, learner = spec.problem.settings, spec.learner_settings
         self.animats = Animats(problem, learner, spec.seed, range(problem.blocks))

@@ -1,19 +1,16 @@
 """The problem `maze`."""
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from elude.charts import Chart, Measure, Series
-from elude.contracts import BaseProblem, Experiment, Json, Record
+from elude.contracts import BaseProblem, Experiment, Json, Record, Setup
 from elude.errors import SpecError
 from elude.maze import summary as summing
 from elude.maze.knowledge import Knowledge, empty
 from elude.maze.maps.optimum import optimum_with_memory
 from elude.maze.settings import MazeSettings
 from elude.maze.views.lessons import knowledge_table, learned_moves
-
-if TYPE_CHECKING:
-    from elude.spec.model import Spec
 
 
 class MazeProblem(BaseProblem):
@@ -35,7 +32,7 @@ class MazeProblem(BaseProblem):
             raise SpecError.at("phases", "a maze has no phases; extend it by iterations, which are runs")
         return self.settings.model_dump(mode="json") | {"runs": self.settings.runs + iterations}
 
-    def experiment(self, spec: "Spec") -> Experiment:
+    def experiment(self, spec: Setup) -> Experiment:
         from elude.maze.experiment import MazeExperiment
 
         return MazeExperiment(spec)
@@ -46,7 +43,7 @@ class MazeProblem(BaseProblem):
     def measures(self, summary: Json) -> list[Measure]:
         return summing.measures(summary)
 
-    def charts(self, spec: "Spec") -> list[Chart]:
+    def charts(self, spec: Setup) -> list[Chart]:
         maze = self.settings.maze
         levels = {"shortest path": maze.optimum}
         if spec.learner_settings.case == "td" and (attainable := optimum_with_memory(maze) or 0) > maze.optimum:

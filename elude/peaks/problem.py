@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from elude.charts import Chart, Measure, Series
-from elude.contracts import Floats, Json, Record
+from elude.contracts import Floats, Json, Record, Setup
 from elude.errors import InputError, SpecError
 from elude.peaks.settings import PeaksSettings
 from elude.search.batch import Batch, Scores
@@ -17,7 +17,6 @@ from elude.state import State
 
 if TYPE_CHECKING:
     from elude.peaks.landscapes import Landscapes
-    from elude.spec.model import Spec
 
 USUAL_BATCH = 100
 """Evaluations in an iteration, where the length of a run has to be guessed without its learner."""
@@ -112,7 +111,7 @@ class MovingPeaks(Problem):
     def measures(self, summary: Json) -> list[Measure]:
         return [Measure(name, label, summary[name]) for name, label in ERRORS.items()]
 
-    def charts(self, spec: "Spec") -> list[Chart]:
+    def charts(self, spec: Setup) -> list[Chart]:
         errors = tuple(Series(name, label) for name, label in ERRORS.items())
         fitness = (Series("best", "best"), Series("optimum", "optimum"))
         return [

@@ -1,43 +1,27 @@
 """What a run gives back."""
 
 import os
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, fields
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from elude.contracts import Columns, Floats, Json
+from elude.contracts import Json
 from elude.files.exporting import choose_format, exported, table_of
 from elude.files.packing import write_file
 from elude.files.tabular import data_extra
 from elude.metrics import digest_of
-from elude.spec.model import Spec
-from elude.state import State
-from elude.version import ENGINE_VERSION, PLATFORM
+from elude.spec.description import Description, Run
+from elude.version import PLATFORM
 
 if TYPE_CHECKING:
     from elude.runs.verifying import Verification
 
 
 @dataclass(repr=False, eq=False)
-class Result:
-    spec: Spec
-    metrics: Columns
-    events: list[Json]
-    strategies: Mapping[int, Floats] = field(default_factory=dict)
-    """The strategy behind each `held_out` point, by iteration."""
-    state: State | None = None
-    status: str = "finished"
-    id: str | None = None
-    """Set if the run is stored on a server."""
-    engine_version: int = ENGINE_VERSION
+class Result(Run):
     platform: str | None = PLATFORM
     error: str | None = None
-
-    @cached_property
-    def summary(self) -> Json:
-        return self.spec.problem.summarize(self)
 
     @cached_property
     def digest(self) -> str:
@@ -54,12 +38,13 @@ class Result:
             "name": self.spec.name,
             "status": self.status,
             "iteration": self.iteration,
-            "iterations": self.iteration if self.status == "finished" else self.spec.problem.iterations,
+            "iterations": self.iteration if self.status == "finished" else self.description.iterations,
             "spec": self.spec.to_dict(),
             "summary": self.summary,
             "digest": self.digest,
             "error": self.error,
             "engine_version": self.engine_version,
+            "versions": dict(self.versions),
             "platform": self.platform,
         }
 
@@ -83,6 +68,14 @@ class Result:
         from elude.runs.verifying import verify
 
         return verify(self, threads)
+
+    def __getstate__(self) -> Json:
+        """A copy needs no kind, wherever it is unpickled."""
+        stored = {
+            "stored_summary": self.summary,
+            "stored_description": Description.from_json(self.description_to_store()),
+        }
+        return {each.name: getattr(self, each.name) for each in fields(self)} | stored
 
     def __repr__(self) -> str:
         return f"<Result {self.spec.name!r}: {self.iteration:,} iterations, digest {self.digest[:12]}>"

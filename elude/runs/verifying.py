@@ -8,7 +8,7 @@ from elude.contracts import Columns
 from elude.metrics import as_columns, digest_of
 from elude.runs.driving import SECONDS_PER_BLOCK
 from elude.runs.result import Result
-from elude.version import ENGINE_VERSION, PLATFORM
+from elude.version import PLATFORM
 from elude.workers import Workers, thread_count
 
 
@@ -19,7 +19,7 @@ class Verification:
     recorded: str
     rerun: str
     notes: list[str]
-    """Where the two first differ, and whether platform or engine version do."""
+    """Where the two first differ, and whether the platform or a version does."""
 
     def __bool__(self) -> bool:
         return self.recorded == self.rerun
@@ -39,8 +39,7 @@ def verify(result: Result, threads: int | None = None) -> Verification:
     notes = [] if rerun == result.digest else [_first_difference(result.metrics, metrics)]
     if not whole:
         notes.append(f"It is {result.status}, so only its first {result.iteration:,} iterations were checked.")
-    if result.engine_version != ENGINE_VERSION:
-        notes.append(f"The engine version differs: it was made by {result.engine_version}, this is {ENGINE_VERSION}.")
+    notes += [f"A version differs: {difference}." for difference in result.version_differences()]
     if result.platform and result.platform != PLATFORM:
         notes.append(f"The platform differs: it was made on {result.platform}, this is {PLATFORM}.")
     return Verification(result.digest, rerun, notes)

@@ -2,23 +2,21 @@
 
 import math
 from abc import abstractmethod
+from collections.abc import Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from elude.charts import Chart, Measure, Series
-from elude.contracts import BaseProblem, Experiment, Json, Record
+from elude.contracts import BaseProblem, Columns, Experiment, Json, Record, Setup
 from elude.errors import EludeError
-from elude.phases import final_level, phase_at, regret_of, summarize_phase
+from elude.phases import Span, final_level, phase_at, regret_of, summarize_phase
 from elude.search.batch import Batch, Scores
 from elude.search.experiment import SearchExperiment
 from elude.search.learner import Report, Space
 from elude.state import State
-
-if TYPE_CHECKING:
-    from elude.spec.model import Spec
 
 
 class Problem(BaseProblem):
@@ -50,6 +48,10 @@ class Problem(BaseProblem):
     def fitness_range(self) -> tuple[float, float] | None:
         """The lowest and highest possible fitness, if known. Regret and recovery time need it."""
         return None
+
+    @property
+    def comparison_scale(self) -> str:
+        return self.kind + (" (fitness {:.12g} to {:.12g})".format(*self.fitness_range) if self.fitness_range else "")
 
     @property
     def grain(self) -> int:
@@ -89,37 +91,48 @@ class Problem(BaseProblem):
                 )
         return scores
 
-    def experiment(self, spec: "Spec") -> Experiment:
+    def experiment(self, spec: Setup) -> Experiment:
         return SearchExperiment(spec)
 
     def summarize(self, record: Record) -> Json:
-        metrics, scale = record.metrics, self.fitness_range
-        done = len(metrics["iteration"])
-        summary: Json = {"regret": regret_of(metrics["held_out"], scale)} if scale else {}
-        invalid = int(metrics["invalid"].sum())
-        return summary | {
-            "final": final_level(metrics["held_out"]),
-            "phases": [summarize_phase(span, metrics, scale) for span in self.spans if span.first <= done],
-            "invalid": invalid,
-            "warnings": [f"{invalid:,} evaluations gave NaN or infinity and were ranked last."] if invalid else [],
-        }
+        return search_summary(record.metrics, self.spans, self.fitness_range)
 
     def measures(self, summary: Json) -> list[Measure]:
-        measures = [Measure("regret", "regret", summary["regret"])] if "regret" in summary else []
-        measures.append(Measure("final", "final level", summary["final"], "higher"))
-        for number, phase in enumerate(summary["phases"], 1):
-            name, label = f"phase_{number}", f"phase {number}"
-            measures.append(Measure(f"{name}_final", f"{label} final level", phase["final"], "higher"))
-            if "regret" in phase:
-                recovery = math.inf if phase["recovery"] is None else phase["recovery"]
-                measures.append(Measure(f"{name}_regret", f"{label} regret", phase["regret"]))
-                measures.append(Measure(f"{name}_recovery", f"{label} recovery time", recovery))
-        return measures
+        return search_measures(summary)
 
-    def charts(self, spec: "Spec") -> list[Chart]:
-        fitness = (Series("held_out", "held out"), Series("best", "best"), Series("mean", "mean"))
-        charts = [Chart("fitness", "Fitness", fitness, "fitness", y_range=self.fitness_range)]
+    def charts(self, spec: Setup) -> list[Chart]:
+        charts = [fitness_chart(self.fitness_range)]
         if self.counts:
             counts = tuple(Series(name, name) for name in self.counts)
             charts.append(Chart("counts", "Raw counts of the best candidate", counts, "count"))
         return charts + spec.learner.charts(spec.learner_settings)
+
+
+def search_summary(metrics: Columns, spans: Sequence[Span], fitness_range: tuple[float, float] | None) -> Json:
+    done = len(metrics["iteration"])
+    summary: Json = {"regret": regret_of(metrics["held_out"], fitness_range)} if fitness_range else {}
+    invalid = int(metrics["invalid"].sum())
+    return summary | {
+        "final": final_level(metrics["held_out"]),
+        "phases": [summarize_phase(span, metrics, fitness_range) for span in spans if span.first <= done],
+        "invalid": invalid,
+        "warnings": [f"{invalid:,} evaluations gave NaN or infinity and were ranked last."] if invalid else [],
+    }
+
+
+def search_measures(summary: Json) -> list[Measure]:
+    measures = [Measure("regret", "regret", summary["regret"])] if "regret" in summary else []
+    measures.append(Measure("final", "final level", summary["final"], "higher"))
+    for number, phase in enumerate(summary["phases"], 1):
+        name, label = f"phase_{number}", f"phase {number}"
+        measures.append(Measure(f"{name}_final", f"{label} final level", phase["final"], "higher"))
+        if "regret" in phase:
+            recovery = math.inf if phase["recovery"] is None else phase["recovery"]
+            measures.append(Measure(f"{name}_regret", f"{label} regret", phase["regret"]))
+            measures.append(Measure(f"{name}_recovery", f"{label} recovery time", recovery))
+    return measures
+
+
+def fitness_chart(fitness_range: tuple[float, float] | None) -> Chart:
+    series = (Series("held_out", "held out"), Series("best", "best"), Series("mean", "mean"))
+    return Chart("fitness", "Fitness", series, "fitness", y_range=fitness_range)

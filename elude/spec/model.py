@@ -1,9 +1,10 @@
-"""A validated spec of one run."""
+"""The spec of one run."""
 
 import secrets
 import unicodedata
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from copy import deepcopy
+from functools import cached_property
 from typing import Annotated, Any, Literal, get_args
 
 from pydantic import AfterValidator, Field, StringConstraints, field_validator
@@ -15,6 +16,8 @@ from elude.settings import MAX_ITERATIONS, Settings
 from elude.spec.faults import validate
 
 ROLES = ("problem", "learner")
+FIRST_VERSIONS = dict.fromkeys(ROLES, 1)
+"""Those of every run that was stored with none."""
 MAX_SEED = 2**53 - 1
 """The largest whole number that every JSON reader keeps exact."""
 
@@ -80,14 +83,23 @@ class Outline(Labels):
         return ("on" if value else "off") if isinstance(value, bool) else value
 
 
-@dataclass(frozen=True)
 class Spec:
-    labels: Labels
-    seed: int
-    fan_out: Literal["auto", "on", "off"]
-    problem: BaseProblem
-    learner: type[BaseLearner]
-    learner_settings: Any
+    """One run's spec. One that was stored is plain data, and is validated only when its kinds are asked for."""
+
+    def __init__(self, labels: Labels, seed: int, fan_out: str, stored: Json | None = None) -> None:
+        self.labels, self.seed, self.fan_out, self._stored = labels, seed, fan_out, stored
+
+    @classmethod
+    def stored(cls, data: Json) -> "Spec":
+        """From what `to_dict` gave, in any version and with any plug-ins."""
+        labels = Labels.model_construct(name=data["name"], tags=data["tags"], notes=data["notes"])
+        return cls(labels, data["seed"], data["fan_out"], data)
+
+    @classmethod
+    def of(cls, outline: Outline, seed: int, problem: BaseProblem, learner: type[BaseLearner], settings: Any) -> "Spec":
+        spec = cls(outline.labels_alone(), seed, outline.fan_out)
+        spec.problem, spec.learner, spec.learner_settings = problem, learner, settings
+        return spec
 
     @classmethod
     def parse(cls, data: object) -> "Spec":
@@ -115,29 +127,76 @@ class Spec:
         if not 1 <= problem.iterations <= MAX_ITERATIONS:
             raise SpecError.at("problem", f"a run has 1 to {MAX_ITERATIONS:,} iterations, not {problem.iterations:,}")
         learner_kind.check(settings["learner"], problem)
-        return cls(outline.labels_alone(), seed, outline.fan_out, problem, learner_kind, settings["learner"])
+        return cls.of(outline, seed, problem, learner_kind, settings["learner"])
+
+    @cached_property
+    def validated(self) -> "Spec":
+        return Spec.parse(self._stored) if self._stored else self
+
+    @cached_property
+    def usable(self) -> bool:
+        """Whether its kinds are here, and still take these settings."""
+        try:
+            return bool(self.validated)
+        except SpecError:
+            return False
+
+    @cached_property
+    def problem(self) -> BaseProblem:
+        return self.validated.problem
+
+    @cached_property
+    def learner(self) -> type[BaseLearner]:
+        return self.validated.learner
+
+    @cached_property
+    def learner_settings(self) -> Any:
+        return self.validated.learner_settings
+
+    def kind(self, role: str) -> str:
+        """The name of its problem or its learner."""
+        return str(self._stored[role]["kind"] if self._stored else getattr(self, role).kind)
+
+    @property
+    def versions(self) -> dict[str, int]:
+        """Those that its kinds have here."""
+        return versions_here(self._stored) if self._stored else {role: getattr(self, role).version for role in ROLES}
 
     @property
     def name(self) -> str:
-        return self.labels.name or f"{self.learner.name_with(self.learner_settings)} on {self.problem.kind}"
+        if self.labels.name:
+            return self.labels.name
+        learner = self.learner.name_with(self.learner_settings) if self.usable else self.kind("learner")
+        return f"{learner} on {self.kind('problem')}"
+
+    @property
+    def is_built_in(self) -> bool:
+        return all(kinds.registries[role].built_in(self.kind(role)) for role in ROLES)
 
     @property
     def is_ours(self) -> bool:
         """Whether it runs nothing but elude's own code."""
-        return kinds.problems.is_ours(self.problem.kind) and kinds.learners.is_ours(self.learner.kind)
+        return all(kinds.registries[role].is_ours(self.kind(role)) for role in ROLES)
 
     def to_dict(self) -> Json:
         """Plain data with every default written out, which `parse` reads back as the same run."""
-        return self.labels.model_dump() | {
+        return deepcopy(self._stored) or self.labels.model_dump() | {
             "seed": self.seed,
             "fan_out": self.fan_out,
             "problem": {"kind": self.problem.kind} | self.problem.settings.model_dump(mode="json"),
             "learner": {"kind": self.learner.kind} | self.learner_settings.model_dump(mode="json"),
         }
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Spec.stored, (self.to_dict(),)
+
     def extended(self, iterations: int = 0, phases: Sequence[Any] = ()) -> "Spec":
         problem = {"kind": self.problem.kind} | self.problem.extended(iterations, phases)
         return Spec.parse(self.to_dict() | {"problem": problem})
+
+
+def versions_here(stored: Json) -> dict[str, int]:
+    return {role: kinds.registries[role].get(stored[role]["kind"]).version for role in ROLES}
 
 
 def _learner_kind(block: Mapping[Any, Any], usual: str) -> type[BaseLearner]:

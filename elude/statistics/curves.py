@@ -9,7 +9,7 @@ import numpy as np
 from elude.charts import Chart, Series
 from elude.contracts import Floats, Json
 from elude.errors import InputError, suggest
-from elude.spec.model import Spec
+from elude.spec.description import Description
 from elude.statistics.estimates import t_factor
 from elude.statistics.labels import best_first
 from elude.statistics.thinning import thin
@@ -50,18 +50,18 @@ def curve(series: Iterable[Floats], max_points: int | None = None) -> Json:
 
 
 def curves(
-    specs: Sequence[Spec], sources: Iterable[Source], column: str | None = None, max_points: int | None = None
+    runs: Sequence[Description], sources: Iterable[Source], column: str | None = None, max_points: int | None = None
 ) -> Json:
     """One curve for each source, of `column` or else the main series, with what a chart of them needs."""
     charted: dict[str, tuple[Chart, Series]] = {}
-    for spec in specs:
-        for chart in spec.problem.charts(spec):
+    for run in runs:
+        for chart in run.charts:
             charted |= {each.column: (chart, each) for each in chart.series if each.column not in charted}
     column = column or next(iter(charted))
     if column not in charted:
         raise InputError(f"these runs chart no metric '{column[:100]}'; {suggest(column, charted)}")
     chart, series = charted[column]
-    namesakes = [each for spec in specs for each in spec.problem.charts(spec) if each.name == chart.name]
+    namesakes = [each for run in runs for each in run.charts if each.name == chart.name]
     return {
         "column": column,
         "label": _label(chart, series),
@@ -70,7 +70,7 @@ def curves(
         "y_range": list(_shared([each.y_range or () for each in namesakes])) or None,
         "levels": dict(_shared([each.levels for each in namesakes])),
         "columns": [{"column": name, "label": _label(*place)} for name, place in charted.items()],
-        "phases": [asdict(span) for span in _shared([list(spec.problem.spans) for spec in specs])],
+        "phases": [asdict(span) for span in _shared([list(run.spans) for run in runs])],
         "curves": [{"cell": cell, "label": label} | curve(read(column), max_points) for cell, label, read in sources],
     }
 

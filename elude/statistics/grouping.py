@@ -5,26 +5,25 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from elude.contracts import Json
-from elude.errors import SpecError
-from elude.spec.model import ROLES, Spec
+from elude.spec.description import Run
 from elude.statistics.labels import Scalar, differences, distinct_scalars, label_of, short_names, sort_key
 from elude.statistics.measures import Measures
 from elude.statistics.table import Group, Member
 
 
-def group_runs(runs: Iterable[Mapping[str, Any]]) -> list[Group]:
-    """Groups runs as the API describes them, in the order of the settings in which they differ.
+def group_runs(runs: Iterable[Run]) -> list[Group]:
+    """Groups runs of one identity, in the order of the settings in which they differ.
 
-    A second run of the same settings and seed is the same result again, so it is listed but not counted.
+    A second run of the same identity and seed is the same result again, so it is listed but not counted.
     """
-    alike: dict[str, list[Mapping[str, Any]]] = {}
+    alike: dict[str, list[Run]] = {}
     for run in runs:
-        alike.setdefault(json.dumps([run["spec"][role] for role in ROLES], sort_keys=True), []).append(run)
-    settings = differing_settings([same[0]["spec"] for same in alike.values()])
+        alike.setdefault(json.dumps(run.identity, sort_keys=True), []).append(run)
+    settings = differing_settings([same[0].identity for same in alike.values()])
     axes = list(dict.fromkeys(path for each in settings for path in each))
     names = short_names(axes)
     groups = [
-        Group(label_of(own, names) or same[0]["name"], own, _members(same))
+        Group(label_of(own, names) or same[0].spec.name, own, _members(same))
         for own, same in zip(settings, alike.values(), strict=True)
     ]
     return sorted(groups, key=lambda group: [sort_key(group.settings.get(axis)) for axis in axes])
@@ -50,18 +49,14 @@ def _differences(specs: Sequence[Json]) -> Iterator[tuple[str, Mapping[int, Any]
     yield from differences("learner", {index: spec["learner"] for index, spec in enumerate(specs)})
 
 
-def _members(runs: Sequence[Mapping[str, Any]]) -> list[Member]:
-    try:
-        problem = Spec.parse(runs[0]["spec"]).problem
-    except SpecError:  # such as a plug-in that is no longer installed
-        return [Member(run["id"], run["status"]) for run in runs]
+def _members(runs: Sequence[Run]) -> list[Member]:
     members, counted = [], set()
     for run in runs:
-        if run["status"] != "finished":
-            members.append(Member(run["id"], run["status"]))
-        elif (seed := run["spec"]["seed"]) in counted:
-            members.append(Member(run["id"], "duplicate"))
+        if run.status != "finished":
+            members.append(Member(str(run.id), run.status))
+        elif run.spec.seed in counted:
+            members.append(Member(str(run.id), "duplicate"))
         else:
-            counted.add(seed)
-            members.append(Member(run["id"], "finished", Measures.of(problem, run["summary"])))
+            counted.add(run.spec.seed)
+            members.append(Member(str(run.id), "finished", Measures.of(run)))
     return members

@@ -9,23 +9,12 @@ from functools import lru_cache
 from typing import Any, Self
 
 from elude.charts import Measure
-from elude.contracts import BaseProblem, Json
-from elude.statistics.labels import as_text
+from elude.spec.description import Run
 
 
 @lru_cache(maxsize=64)
 def _shared(kinds: tuple[tuple[Any, ...], ...]) -> tuple[Measure, ...]:
     return tuple(Measure(name, label, None, better) for name, label, better in kinds)
-
-
-def _scale_of(problem: BaseProblem) -> str:
-    """In words, all that two runs must share for their measures to mean the same."""
-    # An environment's id may be typed in any case.
-    name = f"gym {problem.settings.env.lower()}" if problem.kind == "gym" else problem.kind
-    if (ends := getattr(problem, "fitness_range", None)) is None:
-        return name
-    low, high = (as_text(float(end)) for end in ends)
-    return f"{name} (fitness {low} to {high})"
 
 
 class Measures:
@@ -40,8 +29,8 @@ class Measures:
         self.values = array("d", (math.nan if each.value is None else each.value for each in listed))
 
     @classmethod
-    def of(cls, problem: BaseProblem, summary: Json) -> Self:
-        return cls(problem.measures(summary), _scale_of(problem))
+    def of(cls, run: Run) -> Self:
+        return cls(run.measures, run.description.scale)
 
     def __iter__(self) -> Iterator[Measure]:
         for kind, value in zip(self.kinds, self.values, strict=True):

@@ -26,8 +26,7 @@ class Outcome(Member):
         name = result.id or local_id(cell, seed)
         if result.status != "finished":
             return cls(name, result.status, cell=cell, seed=seed, error=result.error)
-        measures = Measures(result.spec.problem.measures(result.summary))
-        return cls(name, result.status, measures, cell=cell, seed=seed, digest=result.digest)
+        return cls(name, result.status, Measures.of(result), cell=cell, seed=seed, digest=result.digest)
 
     @classmethod
     def failed(cls, cell: int, seed: int, error: str) -> Self:

@@ -117,9 +117,9 @@ class SweepResult:
         """A metric's mean and band for each of `cells`: by default all, or the leading ones if there are many."""
         chosen = [cells] if isinstance(cells, str | int | np.integer) else () if cells is None else cells
         numbers = [self._number(cell) for cell in chosen] or leading_cells(self.table)
-        specs = [self.spec.member(cell, seed) for cell in numbers for seed in self.spec.seeds[:2]]
+        examples = [self.result_of(member).description for cell in numbers for member in self._examples(cell)]
         sources = [(cell, self.spec.cells[cell].label, partial(self._series, cell)) for cell in numbers]
-        return curves(specs, sources, column, max_points)
+        return curves(examples, sources, column, max_points)
 
     def plot(self, column: str | None = None, cells: Cells = ()) -> Any:
         """A Plotly figure of `curves`."""
@@ -158,6 +158,10 @@ class SweepResult:
         if cell not in (labels if isinstance(cell, str) else range(len(labels))):
             raise InputError(f"the sweep has no cell {cell!r}; {suggest(cell, labels[:100])}")
         return labels.index(cell) if isinstance(cell, str) else int(cell)
+
+    def _examples(self, cell: int) -> Sequence[Outcome]:
+        """Two seeds show whether a cell's phases depend on the seed."""
+        return self.runs_of(cell).outcomes[:2] or [self.members[cell]]
 
     def _series(self, cell: int, column: str) -> Iterator[Floats]:
         return (run.metrics[column] for run in self.runs_of(cell) if column in run.metrics)

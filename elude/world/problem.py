@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from pydantic import Field, model_validator
 
 from elude.charts import Chart
-from elude.contracts import Json, Record
+from elude.contracts import Json, Record, Setup
 from elude.errors import Fault, SpecError
 from elude.phases import Span, lay_out, phase_at
 from elude.search.batch import Batch, Scores
@@ -22,7 +22,6 @@ from elude.world.settings import World
 from elude.world.tasks import Counts, Task
 
 if TYPE_CHECKING:
-    from elude.spec.model import Spec
     from elude.world.simulation import Simulation
 
 PAPER_SEQUENCE = ("grazing", "hunting", "grazing + survival", "hunting", "grazing + awareness")
@@ -150,7 +149,7 @@ class WorldProblem(Problem):
             results = results.reshape(len(results), -1, worlds).cumsum(2)[..., -1] / worlds
         return Scores(results[FITNESS], {name: results[row] for row, name in enumerate(self.counts)})
 
-    def charts(self, spec: "Spec") -> list[Chart]:
+    def charts(self, spec: Setup) -> list[Chart]:
         """Travel and collisions get a chart of their own, since they would flatten the other counts."""
         fitness, counts, *others = super().charts(spec)
         moves = tuple(series for series in counts.series if series.column in {"collisions", "travel"})

@@ -1,4 +1,6 @@
 """Reading a stored run's results."""
+# mypy: disable-error-code="override"
+# The parts that a `Run` holds are fetched here, as cached properties.
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
@@ -10,6 +12,7 @@ from sqlalchemy import Text, bindparam, cast, select
 from elude.contracts import Columns, Floats, Json
 from elude.errors import InputError, suggest
 from elude.plugins import guarded_experiment
+from elude.spec.description import Description, Run
 from elude.spec.model import Spec
 from elude.state import State, unpack
 from elude_store import blocks, runs, tables
@@ -24,11 +27,13 @@ _EVENTS = (
 )
 
 
-class StoredRun:
-    """A run as it stood when `row` was read, and a `Record`. Each part is fetched when first asked for."""
+class StoredRun(Run):
+    """A run as it stood when `row` was read. Each part is fetched when first asked for."""
 
     def __init__(self, database: Database, row: runs.Run) -> None:
         self.database, self.row = database, row
+        self.id, self.status, self.spec, self.stored_summary = row.id, row.status, Spec.stored(row.spec), row.summary
+        self.engine_version, self.versions = row.engine_version, runs.versions_of(row)
 
     @classmethod
     def get(cls, database: Database, run_id: str) -> "StoredRun":
@@ -36,13 +41,15 @@ class StoredRun:
             return cls(database, runs.get(connection, run_id))
 
     @cached_property
-    def spec(self) -> Spec:
-        return Spec.parse(self.row.spec)
+    def stored_description(self) -> Description | None:
+        return Description.from_json(self.row.description)
 
     @cached_property
     def column_names(self) -> Sequence[str]:
         if names := self.row.column_names:
             return list(names)
+        if not self.spec.usable:
+            return ["best"]  # it has no results yet, and a table needs a column
         with guarded_experiment(self.spec) as experiment:
             return experiment.columns
 
@@ -88,11 +95,6 @@ class StoredRun:
     @cached_property
     def state(self) -> State | None:
         return unpack(self.checkpoint) if self.checkpoint else None
-
-    @cached_property
-    def summary(self) -> Json:
-        """The stored summary of a finished run, and otherwise that of the run so far."""
-        return self.row.summary or self.spec.problem.summarize(self)
 
 
 class StoredStrategies(Mapping[int, Floats]):

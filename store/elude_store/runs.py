@@ -2,7 +2,7 @@
 
 import secrets
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any, Literal
@@ -11,7 +11,7 @@ from sqlalchemy import ColumnElement, Connection, Row, bindparam, delete, func, 
 
 from elude.contracts import Json
 from elude.spec.faults import validate
-from elude.spec.model import Labels, Spec
+from elude.spec.model import ROLES, Labels, Spec, versions_here
 from elude.version import ENGINE_VERSION
 from elude_store.database import now
 from elude_store.errors import Conflict, NotFound
@@ -23,7 +23,7 @@ SortKey = Literal["created", "name", "status", "problem", "learner", "seed", "it
 
 ACTIVE = ("queued", "running")
 ENDED = ("finished", "failed", "cancelled")
-BRIEF = [column for column in runs.c if column.name not in {"spec", "summary", "search", "column_names"}]
+BRIEF = [column for column in runs.c if column.name not in {"spec", "summary", "search", "column_names", "description"}]
 """The columns that stay small whatever the spec."""
 
 ROWS_PER_INSERT = 250
@@ -42,17 +42,21 @@ def _folded(text: str) -> str:
     return unicodedata.normalize("NFC", text).casefold().replace("\0", "")
 
 
-def _label_values(run_id: str, spec: Json) -> Json:
-    name = spec["name"] or f"{spec['learner']['kind']} on {spec['problem']['kind']}"
+def label_values(run_id: str, spec: Json, usual_name: str | None = None) -> Json:
+    name = spec["name"] or usual_name or f"{spec['learner']['kind']} on {spec['problem']['kind']}"
     words = "\n".join([run_id, name, spec["problem"]["kind"], spec["learner"]["kind"], spec["notes"]])
     search = _TAG_MARK.join([words.replace(_TAG_MARK, ""), *spec["tags"], ""])
     return {"name": name, "tags": spec["tags"], "search": _folded(search), "spec": spec}
 
 
-def new_row(spec: Json, iterations: int, owner: str) -> Json:
+def versions_of(run: Run) -> dict[str, int]:
+    return {role: getattr(run, f"{role}_version") for role in ROLES}
+
+
+def new_row(spec: Json, iterations: int, owner: str, versions: Mapping[str, int] | None = None) -> Json:
     """A queued run's values, all but `created`, for the `Spec.to_dict` of a validated spec."""
     run_id = new_id()
-    return _label_values(run_id, spec) | {
+    return label_values(run_id, spec) | {
         "id": run_id,
         "owner": owner,
         "problem": spec["problem"]["kind"],
@@ -63,15 +67,17 @@ def new_row(spec: Json, iterations: int, owner: str) -> Json:
         "iterations": iterations,
         "seconds": 0.0,
         "engine_version": ENGINE_VERSION,
+        **{f"{role}_version": version for role, version in (versions or versions_here(spec)).items()},
         # Later turns are clock times, which are far larger: new runs go first, the shortest ahead.
         "turn": iterations,
         "fence": 0,
-        "lapses": 0,
+        "expiries": 0,
     }
 
 
 def add(connection: Connection, spec: Spec, owner: str) -> Run:
     values = new_row(spec.to_dict(), spec.problem.iterations, owner)
+    values |= label_values(values["id"], values["spec"], spec.name)
     return connection.execute(insert(runs).values(created=now()).returning(runs), values).one()
 
 
@@ -136,7 +142,8 @@ def relabel(connection: Connection, run_id: str, changes: Json) -> None:
     """Changes any of name, tags and notes."""
     labels = validate(Labels, changes).model_dump(exclude_unset=True)
     spec = get(connection, run_id, lock=True).spec | labels
-    connection.execute(update(runs).where(runs.c.id == run_id).values(_label_values(run_id, spec)))
+    values = label_values(run_id, spec, Spec.stored(spec).name)
+    connection.execute(update(runs).where(runs.c.id == run_id).values(values))
 
 
 def remove(connection: Connection, run_id: str) -> None:

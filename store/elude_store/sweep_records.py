@@ -7,15 +7,16 @@ from typing import Any
 
 from sqlalchemy import Row, bindparam, select
 
-from elude.contracts import BaseProblem, Floats, Json
+from elude.contracts import Floats, Json
 from elude.errors import EludeError, InputError
-from elude.spec.model import Spec
+from elude.spec.description import MEASURES
 from elude.statistics.curves import MOST_CURVES, curves, leading_cells
 from elude.statistics.measures import UNMEASURED, Measures
 from elude.statistics.table import Group, Member, analyse
 from elude_store import blocks, sweeps
 from elude_store.database import Database
 from elude_store.errors import NotFound
+from elude_store.records import StoredRun
 from elude_store.runs import BRIEF, Run
 from elude_store.scheduling.queue import WAITING
 from elude_store.tables import runs
@@ -78,16 +79,16 @@ class StoredSweep:
     def _measures(self) -> dict[str, Measures]:
         known = _measures_read(self.database, self.row.id, self.row.created)
         missing = [member.id for member in self.members if member.status == "finished" and member.id not in known]
-        problems: dict[str, BaseProblem] = {}
+        described = select(runs.c.id, runs.c.description["measures"], runs.c.description["scale"])
         for start in range(0, len(missing), ROWS_PER_READ):
-            wanted = runs.c.id.in_(missing[start : start + ROWS_PER_READ])
             with self.database.read() as connection:
-                rows = connection.execute(select(runs.c.id, runs.c.spec, runs.c.summary).where(wanted)).all()
-            with suppress(EludeError):  # its plug-in may be gone or faulty, and the sweep should still be shown
-                for run_id, spec, summary in rows:
-                    if (key := repr(spec["problem"])) not in problems:
-                        problems[key] = Spec.parse(spec).problem
-                    known[run_id] = Measures(problems[key].measures(summary))
+                rows = connection.execute(described.where(runs.c.id.in_(missing[start : start + ROWS_PER_READ]))).all()
+            for run_id, measures, scale in rows:
+                if measures is not None:
+                    known[run_id] = Measures(MEASURES.validate_python(measures), scale)
+                else:
+                    with suppress(EludeError):  # its plug-in may be faulty, and the sweep should still be shown
+                        known[run_id] = Measures.of(StoredRun.get(self.database, run_id))
         return known
 
     def curves(self, column: str | None = None, cells: Sequence[int] = (), max_points: int | None = None) -> Json:
@@ -98,13 +99,13 @@ class StoredSweep:
         cells = cells or (list(range(count)) if count <= MOST_CURVES else leading_cells(self.analysis()["table"]))
         # Two seeds of each cell show whether its phases depend on the seed.
         examples = runs.c.position.in_([*cells, *(cell + count for cell in cells)])
-        query = select(runs.c.spec).where(runs.c.sweep_id == self.row.id, examples).order_by(runs.c.position)
+        query = select(runs).where(runs.c.sweep_id == self.row.id, examples).order_by(runs.c.position)
         with self.database.read() as connection:
-            stored = connection.scalars(query).all()
+            stored = connection.execute(query).all()
         if not stored:
             raise NotFound(f"sweep {self.row.id} has just been deleted")
         sources = [(cell, self.cells[cell]["label"], partial(self._series, cell)) for cell in cells]
-        return curves([Spec.parse(spec) for spec in stored], sources, column, max_points)
+        return curves([StoredRun(self.database, row).description for row in stored], sources, column, max_points)
 
     def _series(self, cell: int, column: str) -> Iterator[Floats]:
         begun = [runs.c.sweep_id == self.row.id, runs.c.cell == cell, runs.c.iteration > 0]

@@ -11,10 +11,10 @@ from elude.sweeps.cells import CellReader, stored_members
 from elude.sweeps.plan import Sweep
 from elude.sweeps.settings import Seeds, check_size
 from elude.sweeps.status import status_of
-from elude.version import ENGINE_VERSION
 from elude_store import runs as run_queries
 from elude_store.database import Database, now
 from elude_store.errors import Conflict, NotFound
+from elude_store.records import StoredRun
 from elude_store.scheduling import control
 from elude_store.tables import runs, sweeps
 
@@ -84,11 +84,11 @@ def add_seeds(database: Database, sweep_id: str, wanted: Seeds) -> None:
         seeds = wanted.listed(max(before, default=0) + 1)
         if repeated := sorted(set(before) & set(seeds)):
             raise SpecError.at("seeds", f"the sweep has seed {repeated[0]} already; list only new seeds")
-        firsts = select(runs.c.spec, runs.c.engine_version).where(own, runs.c.seed.in_(before[:1]))
+        firsts = select(runs).where(own, runs.c.seed.in_(before[:1]))
         reader, cells = CellReader(seeds, len(before) + len(seeds)), []
         for cell, first in zip(sweep.spec[CELLS], connection.execute(firsts.order_by(runs.c.cell)), strict=False):
-            if first.engine_version != ENGINE_VERSION:
-                raise Conflict(f"this sweep was made by engine {first.engine_version}, and this is {ENGINE_VERSION}")
+            for difference in StoredRun(database, first).version_differences():
+                raise Conflict(f"this sweep cannot take more seeds: {difference}")
             cells.append(reader.read(first.spec | {"name": ""}, **cell))
 
     with database.write() as connection:

@@ -70,7 +70,7 @@ runs = Table(
     # The slot that holds the lease: its worker's name, a slash and a number.
     Column("worker", String),
     Column("lease_until", Double),
-    Column("lapses", Integer, nullable=False),
+    Column("expiries", Integer, nullable=False),
     # Long values come last, where SQLite need not step over them.
     Column("search", String, nullable=False),
     Column("tags", Document, nullable=False),
@@ -78,10 +78,14 @@ runs = Table(
     Column("column_names", Document),
     Column("summary", Document),
     Column("spec", Document, nullable=False),
+    Column("problem_version", Integer, nullable=False, server_default="1"),
+    Column("learner_version", Integer, nullable=False, server_default="1"),
+    # What its kinds say of it, from its first results on.
+    Column("description", Document),
     Index("runs_by_sweep", "sweep_id"),
     Index("runs_by_turn", "sweep_id", "turn", sqlite_where=_WAITING, postgresql_where=_WAITING),
     Index("runs_by_lease", "lease_until"),
-    Index("runs_by_lapses", "lapses"),
+    Index("runs_by_expiries", "expiries"),
     Index("runs_by_status", "status"),
     Index("runs_by_age", "created"),
 )

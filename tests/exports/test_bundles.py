@@ -120,7 +120,7 @@ def _with_another_seed(text):
 DAMAGE = {
     "cut short": lambda bundle: bundle[:-30],
     "not a bundle": lambda _: packed({"notes.txt": "hello"}),
-    "upgrade elude": lambda bundle: changed(bundle, "bundle.json", {"version": 2}),
+    "upgrade elude": lambda bundle: changed(bundle, "bundle.json", {"version": 3}),
     "is missing": lambda bundle: changed(bundle, "events.jsonl", None),
     "its digest": lambda bundle: changed(bundle, "metrics.npy", lambda data: data[:-8] + np.float64(7).tobytes()),
     "not the array": lambda bundle: changed(bundle, "strategies.npy", lambda data: data[:-8]),
@@ -128,7 +128,7 @@ DAMAGE = {
     "is compressed": lambda bundle: changed(bundle, "checkpoint.npz", _compressed),
     "other metrics": lambda b: changed(b, "checkpoint.npz", lambda data: pack(unpack(data) | {"iteration": 3})),
     "fit its own spec": lambda bundle: changed(bundle, "checkpoint.npz", lambda _: pack({"iteration": 20})),
-    "plug-in": lambda bundle: changed(bundle, "run.json", {"spec": {"seed": 1, "problem": "unheard-of"}}),
+    "a kind is missing": lambda bundle: changed(bundle, "run.json", {"spec": {"seed": 1, "problem": "unheard-of"}}),
     "not those of its sweep": lambda bundle: changed(bundle, "run.json", _with_another_seed),
     "other than deflate": lambda bundle: packed(files_in(bundle), zipfile.ZIP_BZIP2),
     "CRC": lambda bundle: packed(files_in(bundle)).replace(b"phase_change", b"phase_chanGe"),
@@ -214,6 +214,6 @@ def test_verify_says_what_differs(local, tmp_path):
     other.engine_version, other.platform = 0, "plan9-mips"
     found = run_cli("verify", other.export(tmp_path / "other.zip"))
     assert found.returncode == 1
-    for words in ("DIFFER", "iteration 42, in best", "engine version differs", "platform differs", "plan9-mips"):
+    for words in ("DIFFER", "iteration 42, in best", "version 0 of the engine", "platform differs", "plan9-mips"):
         assert words in found.stdout
     assert (bool(local.verify()), local.verify().notes) == (True, [])

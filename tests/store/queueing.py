@@ -13,7 +13,7 @@ from elude_store.scheduling.abilities import Abilities
 from elude_store.scheduling.queue import Queue
 from tests.specs import small_world
 
-ABLE = Abilities(["world"], ["elude"])
+ABLE = Abilities({"world": 1}, {"elude": None})
 
 
 def add(database, iterations=30, **columns):

@@ -52,7 +52,7 @@ def test_a_sibling_is_claimed_only_when_nothing_should_go_before_it(database):
         assert sibling() is None
         assert take_a_turn(database) == ahead
         assert sibling().sweep_id == sweep
-    add(database, lapses=leases.MOST_LAPSES - 1, turn=time.time())
+    add(database, expiries=leases.MOST_LAPSES - 1, turn=time.time())
     assert sibling() is None
 
 
@@ -83,6 +83,7 @@ def test_the_queue_and_the_explanation_agree_on_what_a_worker_can_take(database)
     needs = {
         "engine_version": [ENGINE_VERSION, ENGINE_VERSION + 1],
         "problem": ["world", "other"],
+        "problem_version": [1, 2],
         "learner": ["elude", "other"],
         "platform": [None, PLATFORM, "other"],
         "portable": [None, False, True],
@@ -115,7 +116,7 @@ def test_only_a_portable_run_carries_on_on_another_platform(database):
 def test_a_last_try_has_its_worker_to_itself_until_it_makes_progress(database):
     add(database)
     earlier = claim(database, "a/0")
-    suspect, other = add(database, 1000, lapses=leases.MOST_LAPSES - 1), add(database, 10)
+    suspect, other = add(database, 1000, expiries=leases.MOST_LAPSES - 1), add(database, 10)
     assert claim(database, "a/1") is None
     with database.write() as connection:
         leases.release(connection, lease_of(earlier))

@@ -113,7 +113,7 @@ def test_retry_takes_only_the_failed_and_resume_only_the_paused(database_url):
     database.migrate()
     with database.write() as connection:
         sweep_id = sweeps.add(connection, Sweep.parse(small_world() | {"sweep": {"seeds": 2}}), "owner")
-        first = Queue("w", Abilities(["world"], ["elude"]), 60).claim(connection, "w/0")
+        first = Queue("w", Abilities({"world": 1}, {"elude": 1}), 60).claim(connection, "w/0")
         leases.fail(connection, leases.Lease(first.id, first.fence), "out of memory")
 
         def after(*actions):

@@ -10,6 +10,7 @@ from scipy import stats
 
 from elude.charts import Measure
 from elude.errors import InputError
+from elude.spec.description import Description, Run
 from elude.spec.model import Spec
 from elude.statistics.curves import curve, curves
 from elude.statistics.estimates import estimate, in_words
@@ -132,9 +133,14 @@ def test_a_thinned_curve_keeps_its_spike():
 
 
 def described(seed, learner, status="finished", **world):
-    spec = Spec.parse(small_world(seed=seed, learner=learner, **world)).to_dict()
-    summary = {"regret": seed, "final": 1, "phases": []}
-    return {"id": f"r{seed}", "name": f"run {seed}", "status": status, "spec": spec, "summary": summary}
+    spec = Spec.parse(small_world(seed=seed, learner=learner, **world))
+    return stored(spec, status)
+
+
+def stored(spec, status="finished"):
+    summary = {"regret": spec.seed, "final": 1, "phases": []}
+    known = {"stored_summary": summary, "stored_description": Description.of(spec)}
+    return Run(spec, {}, [], status=status, id=f"r{spec.seed}", **known)
 
 
 def test_runs_are_grouped_by_all_but_seed_and_sorted_as_numbers():
@@ -179,16 +185,15 @@ def test_fitness_of_any_scale_reads_in_a_few_digits():
 
 
 def on_gym(seed, **settings):
-    spec = Spec.parse({"problem": {"kind": "gym"} | settings, "seed": seed}).to_dict()
-    return described(seed, "elude") | {"spec": spec}
+    return stored(Spec.parse({"problem": {"kind": "gym"} | settings, "seed": seed}))
 
 
 @pytest.mark.parametrize(
     ("first", "second", "scales"),
     [
-        ({}, None, "gym cartpole-v1 (fitness 0 to 500) and world (fitness 0 to 1)"),
-        ({"steps": 20}, {}, "(fitness 0 to 20) and gym cartpole-v1 (fitness 0 to 500)"),
-        ({"env": "Acrobot-v1"}, {"env": "MountainCar-v0"}, "gym acrobot-v1 and gym mountaincar-v0"),
+        ({}, None, "gym CartPole-v1 (fitness 0 to 500) and world (fitness 0 to 1)"),
+        ({"steps": 20}, {}, "(fitness 0 to 20) and gym CartPole-v1 (fitness 0 to 500)"),
+        ({"env": "Acrobot-v1"}, {"env": "MountainCar-v0"}, "gym Acrobot-v1 and gym MountainCar-v0"),
     ],
 )
 def test_results_on_different_scales_are_not_ranked(first, second, scales):
@@ -197,13 +202,13 @@ def test_results_on_different_scales_are_not_ranked(first, second, scales):
     assert ("not ranked" in found["verdict"], scales in found["verdict"], found["comparisons"]) == (True, True, [])
     rows = [(row["rank"], row["verdict"], row["measures"]["regret"]["mean"]) for row in found["table"]]
     assert rows == [(None, "", 1), (None, "", 2)]
-    assert curves([Spec.parse(run["spec"]) for run in runs], [])["y_range"] is None
+    assert curves([run.description for run in runs], [])["y_range"] is None
 
 
 def test_results_on_one_scale_are_ranked_whatever_else_differs():
     runs = [on_gym(1, fitness_range=[0, 500]), on_gym(2, env="cartpole-V1"), described(3, "elude", "running")]
     assert [row["rank"] for row in analyse(group_runs(runs))["table"]] == [1, 2, None]
-    assert curves([Spec.parse(run["spec"]) for run in runs[:2]], [])["y_range"] == [0, 500]
+    assert curves([run.description for run in runs[:2]], [])["y_range"] == [0, 500]
 
 
 def test_measures_keep_their_scale_between_processes():

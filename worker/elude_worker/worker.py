@@ -34,7 +34,7 @@ class Worker:
         self.config, self.database, self.broker = config, database, broker
         self.name = f"{socket.gethostname()}-{os.getpid()}-{secrets.token_hex(2)}"
         self.slots = config.concurrency or cpu_budget().count
-        self.abilities = Abilities(kinds.problems.names(), kinds.learners.names())
+        self.abilities = Abilities(kinds.problems.versions(), kinds.learners.versions())
         self._pool = Pool(Setup(config, self.name, self.slots, self.abilities), database, broker, on_rest)
         self._unreported: str | None = None
         self._objections: set[str] = set()

@@ -46,7 +46,7 @@ def download_events(run: ReadableRun, form: Format) -> Response:
 @router.get("/runs/{run_id}/tables")
 def list_tables(run: ReadableRun) -> list[str]:
     """The names of the problem's own tables."""
-    return list(run.spec.problem.tables(run))
+    return list(run.tables())
 
 
 @router.get("/runs/{run_id}/tables/{name}.{form}", **TABLE)
@@ -99,7 +99,7 @@ def download_sweep_report(sweep: ReadableSweep) -> Response:
 @router.get("/compare/report.html", **REPORT)
 def download_comparison_report(runs: ComparedRuns) -> Response:
     """The runs ranked, and then each one's report."""
-    analysis = analyse(group_runs(dict(run.row._mapping) for run in runs))
+    analysis = analyse(group_runs(runs))
     # Fresh records, so that each run's metrics are dropped before the next are read.
     records = (StoredRun(run.database, run.row) for run in runs)
     return report_attachment(comparison_report(analysis, records), "comparison", runs[0].row.id)

@@ -51,4 +51,4 @@ def get_summary(run: ReadableRun) -> Response:
 @router.get("/replay", response_model=dict[str, Any])
 def get_replay(run: ReadableRun, request: Request) -> Response:
     """Frames that show the agent at work. The query chooses what to show, as the problem's docs describe."""
-    return FastJson(run.spec.problem.replay(run, dict(request.query_params)))
+    return FastJson(run.replay(dict(request.query_params)))

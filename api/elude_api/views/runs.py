@@ -7,7 +7,7 @@ from pydantic import BaseModel
 
 from elude_api.service import Service
 from elude_api.views.times import moment
-from elude_store.runs import ACTIVE, Run, Status
+from elude_store.runs import ACTIVE, Run, Status, versions_of
 
 
 class RunProgress(BaseModel):
@@ -40,6 +40,8 @@ class RunView(RunProgress):
     started: datetime | None
     ended: datetime | None
     engine_version: int
+    versions: dict[str, int]
+    """Those of its `problem` and its `learner`."""
     platform: str | None
     spec: dict[str, Any]
     summary: dict[str, Any] | None
@@ -47,5 +49,5 @@ class RunView(RunProgress):
     @classmethod
     def of(cls, row: Run, service: Service | None = None) -> "RunView":
         times = {name: moment(getattr(row, name)) for name in ("created", "started", "ended")}
-        more = {"notes": row.spec["notes"], "sweep": row.sweep_id}
+        more = {"notes": row.spec["notes"], "sweep": row.sweep_id, "versions": versions_of(row)}
         return cls.model_validate(cls.fields_of(row, service) | times | more)

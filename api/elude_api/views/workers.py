@@ -91,4 +91,7 @@ def overview(service: Service) -> Overview:
 
 def _view(worker: workers.Worker, runs: list[HeldRun]) -> WorkerView:
     busy = min(worker.slots, len(runs) + len(worker.helping))
-    return WorkerView.model_validate(worker._asdict() | {"runs": runs, "busy": busy, "started": moment(worker.started)})
+    kinds = {"problems": list(worker.problems), "learners": list(worker.learners)}
+    return WorkerView.model_validate(
+        worker._asdict() | kinds | {"runs": runs, "busy": busy, "started": moment(worker.started)}
+    )

@@ -48,22 +48,22 @@ def compare_view(runs: ComparedRuns, view: TheView, choices: TheChoices) -> Resp
 
 
 def _view(runs: Sequence[StoredRun], view: View, choices: Choices) -> Json:
-    groups = _named(group_runs(run.row._asdict() for run in runs), runs)
+    groups = _named(group_runs(runs), runs)
     mode = choices.mode or ("bands" if any(len(_counted(group)) > 1 for group in groups) else "runs")
     # Two seeds of each group show whether its phases depend on the seed.
     examples = {run_id for group in groups for run_id in _counted(group)[:2]}
-    specs = [run.spec for run in runs if run.row.id in examples]
-    offered = curves(specs, [])
+    described = [run.description for run in runs if run.row.id in examples]
+    offered = curves(described, [])
     columns = choices.columns or (offered["column"],)
     metrics = {run.row.id: run.read_metrics([name for name in columns if name in run.column_names]) for run in runs}
 
     figures = {}
     for column in columns:
         if mode == "runs":
-            figures[column] = _overlay(curves(specs, [], column), _labelled(runs, metrics), view)
+            figures[column] = _overlay(curves(described, [], column), _labelled(runs, metrics), view)
         else:
             sources = [(cell, each.label, partial(_series, each, metrics)) for cell, each in enumerate(groups)]
-            figures[column] = curves_figure(curves(specs, sources, column, points_for(view)), view=view)
+            figures[column] = curves_figure(curves(described, sources, column, points_for(view)), view=view)
     context, heat_map = ranking(analyse(groups, choices.measure), groups, choices)
     context |= {"offered": offered["columns"], "columns": columns, "mode": mode, "runs": [run.row for run in runs]}
     stored = {run.row.id: run.row.spec for run in runs}

@@ -47,7 +47,7 @@ def run_page(
         "run.html",
         can_change=caller.may_change(run.row.owner),
         spec_text=yaml_text.write(run.row.spec),
-        replayed=run.row.problem in REPLAYED,
+        replayed=run.row.problem in REPLAYED and run.spec.usable,
         tasks=TASKS,
         task_choices=[*TASKS, *map(" + ".join, combinations(TASKS, 2))],
         **_summary(run, service),
@@ -65,9 +65,7 @@ def run_view(run: ReadableRun, service: TheService, view: TheView, side_width: P
 @router.get("/views/runs/{run_id}/replay")
 def latest_replay(run: ReadableRun) -> Response:
     """The replay that a page shows until its reader picks one, made once for all who watch."""
-    frames = _latest_replays.get(
-        standing(run.row), run.row.iteration, lambda: bodies.to_json(run.spec.problem.replay(run, {}))
-    )
+    frames = _latest_replays.get(standing(run.row), run.row.iteration, lambda: bodies.to_json(run.replay({})))
     return json_view(frames)
 
 
@@ -85,7 +83,7 @@ def _summary(run: StoredRun, service: Service) -> dict[str, Any]:
 def _measured(run: StoredRun) -> dict[str, Any]:
     try:
         summary = run.summary
-        measures = headline_measures(run.spec.problem, summary)
+        measures = headline_measures(run.measures)
     except EludeError as error:  # its plug-in may be gone or faulty, and the rest of the page still serves
         summary, measures = {"warnings": [str(error)]}, []
     return {
@@ -97,16 +95,16 @@ def _measured(run: StoredRun) -> dict[str, Any]:
 
 
 def _view(run: StoredRun, service: Service, view: View, side_view: View) -> Json:
-    spec, row, events = run.spec, run.row, _events(run)
-    charts = spec.problem.charts(spec)
+    about, row, events = run.description, run.row, _events(run)
+    charts = about.charts
     metrics = _window(run, [name for chart in charts for name in columns_of(chart)], view)
-    figures = cards(main_figure(spec, metrics, events, row.iterations, view), row.iterations)
+    figures = cards(main_figure(about, metrics, events, row.iterations, view), row.iterations)
     summary, tables = _summary(run, service), list[str]()
     if row.iteration:
-        figures += cards(side_figures(spec, metrics, events, row.iteration, side_view), row.iterations)
+        figures += cards(side_figures(about, metrics, events, row.iteration, side_view), row.iterations)
         try:
             figures += cards(run_pictures(run))
-            tables += spec.problem.tables(run)
+            tables += run.tables()
         except EludeError as error:  # a plug-in's faulty picture should not take the charts with it
             summary["warnings"] = [*summary["warnings"], str(error)]
     return {

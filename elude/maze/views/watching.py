@@ -1,27 +1,23 @@
 """One animat, played again from the start of its block by the kernel that scored it."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-from elude.contracts import Json
+from elude.contracts import Json, Setup
 from elude.errors import InputError, suggest
 from elude.maze.animats import Animats
 from elude.maze.maps.reading import write_grid
 
-if TYPE_CHECKING:
-    from elude.spec.model import Spec
 
-
-def animat_after(spec: "Spec", runs: int, block: int = 1) -> Animats:
+def animat_after(spec: Setup, runs: int, block: int = 1) -> Animats:
     """The animat of a block, counted from 1, with what it knew after that many runs."""
     animat = Animats(spec.problem.settings, spec.learner_settings, spec.seed, range(block - 1, block))
     animat.play(0, runs)
     return animat
 
 
-def replay(spec: "Spec", done: int, request: Mapping[str, str]) -> Json:
+def replay(spec: Setup, done: int, request: Mapping[str, str]) -> Json:
     """The run that `iteration` names, or else the first and the latest, of the animat that `block` names."""
     if not done:
         raise InputError("there is nothing to replay until the first run is done")
@@ -42,7 +38,7 @@ def replay(spec: "Spec", done: int, request: Mapping[str, str]) -> Json:
     }
 
 
-def _episode(spec: "Spec", run: int, block: int) -> Json:
+def _episode(spec: Setup, run: int, block: int) -> Json:
     maze = spec.problem.settings.maze
     places, captured = animat_after(spec, run - 1, block).trace(run - 1)
     cells, headings = np.divmod(places, 8)

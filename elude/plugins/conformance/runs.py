@@ -3,6 +3,7 @@
 import json
 from collections.abc import Sequence
 from functools import cached_property
+from typing import cast
 
 import numpy as np
 
@@ -60,7 +61,7 @@ def _result(experiment: Experiment, blocks: Sequence[Block]) -> Result:
     metrics = as_columns(experiment.columns, [block.rows for block in blocks])
     events = [event for block in blocks for event in block.events]
     strategies = {iteration: strategy for block in blocks for iteration, strategy in block.strategies.items()}
-    return Result(experiment.spec, metrics, events, strategies, experiment.save())
+    return Result(cast(Spec, experiment.spec), metrics, events, strategies, experiment.save())
 
 
 def require_same(one: Result, other: Result, breach: str) -> None:

@@ -3,13 +3,12 @@
 import inspect
 import json
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
-import orjson
 from pydantic import TypeAdapter
 
 from elude import kinds, state
@@ -21,12 +20,23 @@ from elude.search.problem import Problem
 from elude.spec.faults import validate
 from elude.spec.model import Spec
 from elude.spec.schema import schema_of
+from elude.state import as_plain
 from elude.workers import Workers
 
 Progress = tuple[int, int, bool]
 """An experiment's iteration, its iterations, and whether it has finished."""
 
-CLASS_FACTS = ("kind", "family", "default_learner", "portable", "bounded", "counts", "folded", "held_out_trials")
+CLASS_FACTS = (
+    "kind",
+    "version",
+    "family",
+    "default_learner",
+    "portable",
+    "bounded",
+    "counts",
+    "folded",
+    "held_out_trials",
+)
 
 
 class Session:
@@ -38,15 +48,6 @@ class Session:
 session = Session()
 
 
-def plain(value: object) -> Any:
-    """Strict JSON values, with None for NaN and infinity."""
-    return orjson.loads(orjson.dumps(value, default=_listed, option=orjson.OPT_NON_STR_KEYS))
-
-
-def _listed(value: Any) -> Any:
-    return dict(value) if isinstance(value, Mapping) else value.tolist()
-
-
 def _as(shape: Any, first: Callable[[Any], Any] = lambda value: value) -> Callable[[Any], Any]:
     return lambda value: TypeAdapter(shape).validate_python(first(value))
 
@@ -56,13 +57,13 @@ def _known(measure: Measure) -> Measure:
 
 
 HOOKS: dict[str, Callable[[Any], Any]] = {
-    "summarize": _as(Json, plain),
+    "summarize": _as(Json, as_plain),
     "measures": lambda measures: list(map(_known, measures)),
     "charts": _as(list[Chart]),
-    "pictures": _as(dict[str, Json], plain),
-    "tables": _as(dict[str, dict[str, list[Any]]], plain),
-    "replay": _as(Json, plain),
-    "extended": _as(Json, plain),
+    "pictures": _as(dict[str, Json], as_plain),
+    "tables": _as(dict[str, dict[str, list[Any]]], as_plain),
+    "replay": _as(Json, as_plain),
+    "extended": _as(Json, as_plain),
     "check": lambda _: None,
 }
 """The methods that a server calls, and what makes each one's answer safe to use."""
@@ -111,7 +112,11 @@ def _problem(recipe: str) -> Any:
 
 def problem_facts(recipe: str) -> Json:
     problem = _problem(recipe)
-    facts = {"iterations": int(problem.iterations), "spans": list(problem.spans)}
+    facts = {
+        "iterations": int(problem.iterations),
+        "spans": list(problem.spans),
+        "scale": str(problem.comparison_scale),
+    }
     if not isinstance(problem, Problem):
         return facts
     searched = {"space": problem.space, "grain": int(problem.grain), "budget": problem.budget}
@@ -176,7 +181,7 @@ def advance(seconds: float, threads: int, relayed: bool) -> tuple[Block, Progres
     block = session.experiment.advance(Relay(threads) if relayed else session.workers, seconds)
     if odd := next((event for event in block.events if not isinstance(event.get("kind"), str)), None):
         raise EludeError(f"every event needs a 'kind', but this one has none: {odd!r:.200}")
-    return replace(block, events=plain(block.events)), _progress()
+    return replace(block, events=as_plain(block.events)), _progress()
 
 
 def save() -> bytes:

@@ -142,6 +142,10 @@ class ProblemStandIn(StandIn, Problem):
         return self._facts["spans"]
 
     @property
+    def comparison_scale(self) -> str:
+        return self._facts["scale"]
+
+    @property
     def space(self) -> Space:
         return self._facts["space"]
 
@@ -163,7 +167,7 @@ class ProblemStandIn(StandIn, Problem):
     def evaluate(self, batch: Batch) -> Scores:
         return self._call(hosted.score, self._recipe, batch, limit=generation_seconds())
 
-    def experiment(self, spec: Spec) -> Experiment:
+    def experiment(self, spec: Any) -> Experiment:
         return GuardedExperiment(spec)
 
     def _summarize(self, record: Record) -> Any:
@@ -189,6 +193,6 @@ class ProblemStandIn(StandIn, Problem):
             return self._hook("extended", iterations, list(phases))
 
 
-def _part_of(record: Record, part: str) -> object:
+def _part_of(record: Any, part: str) -> object:
     value = record.spec.to_dict() if part == "spec" else getattr(record, part)
     return dict(value) if isinstance(value, Mapping) else value

@@ -11,7 +11,7 @@ from elude.contracts import Json
 from elude.search.batch import Batch
 from elude.search.problem import Problem
 from elude.settings import Settings
-from elude.spec.model import Labels, Spec
+from elude.spec.model import Outline, Spec
 from elude.workers import Workers
 
 
@@ -46,7 +46,7 @@ def _warm_problem(block: str) -> None:
 def _warm_learner(name: str) -> None:
     kind = kinds.learners.get(name)
     if kind.family == _Slope.family:
-        _one_generation(Spec(Labels(), 0, "off", _Slope(_Slope.Settings(), 0), kind, kind.Settings()))
+        _one_generation(Spec.of(Outline(problem={}), 0, _Slope(_Slope.Settings(), 0), kind, kind.Settings()))
 
 
 def _one_generation(spec: Spec) -> None:

@@ -1,32 +1,37 @@
 """Which runs a worker can take: as a condition for the queue, and in words for those that it cannot."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 
-from sqlalchemy import ColumnElement, and_, literal, or_
+from sqlalchemy import ColumnElement, and_, case, literal, or_
 
 from elude.version import ENGINE_VERSION, PLATFORM
 from elude_store.runs import Run
 from elude_store.tables import runs
 
-NEEDS = (runs.c.engine_version, runs.c.problem, runs.c.learner, runs.c.platform, runs.c.portable)
+NEEDS = (
+    *(runs.c.engine_version, runs.c.platform, runs.c.portable),
+    *(runs.c.problem, runs.c.problem_version, runs.c.learner, runs.c.learner_version),
+)
 """The columns of a run that decide it."""
+
+Kinds = Mapping[str, int | None]
+"""Versions by name. A plug-in's is known only once a slot has loaded it, and is checked there."""
 
 
 @dataclass(frozen=True)
 class Abilities:
-    problems: Sequence[str]
-    learners: Sequence[str]
+    problems: Kinds
+    learners: Kinds
     engine_version: int = ENGINE_VERSION
     platform: str = PLATFORM
 
     @property
     def condition(self) -> ColumnElement[bool]:
-        """A plain list would be spelt out afresh for every statement."""
         return and_(
             runs.c.engine_version == self.engine_version,
-            runs.c.problem.in_([literal(kind) for kind in self.problems]),
-            runs.c.learner.in_([literal(kind) for kind in self.learners]),
+            _is_among("problem", self.problems),
+            _is_among("learner", self.learners),
             or_(runs.c.platform.is_(None), runs.c.platform == self.platform, runs.c.portable.is_(True)),
         )
 
@@ -37,6 +42,16 @@ class Abilities:
         for role, kind, known in (("problem", run.problem, self.problems), ("learner", run.learner, self.learners)):
             if kind not in known:
                 return f"that has the {role} '{kind}': install its plug-in there, or start the worker with --plugin"
+            if known[kind] not in {None, version := getattr(run, f"{role}_version")}:
+                return (
+                    f"that has version {version} of the {role} '{kind}': version {known[kind]} would give other results"
+                )
         if run.platform not in {None, self.platform} and not run.portable:
             return f"on {run.platform}, where it began: on {self.platform} it would give other results"
         return None
+
+
+def _is_among(role: str, kinds: Kinds) -> ColumnElement[bool]:
+    needed = runs.c[f"{role}_version"]
+    here = {name: needed if version is None else literal(version) for name, version in kinds.items()}
+    return case(here, value=runs.c[role], else_=-1) == needed

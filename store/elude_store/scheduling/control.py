@@ -9,8 +9,8 @@ from typing import Any, Literal
 
 from sqlalchemy import ColumnElement, Connection, func, update
 
+from elude.spec.description import Description, version_differences
 from elude.spec.model import Spec
-from elude.version import ENGINE_VERSION
 from elude_store import runs as run_queries
 from elude_store.database import now
 from elude_store.errors import Conflict
@@ -26,7 +26,7 @@ QUEUED = CLAIMABLE | {"status": "queued", "ended": None, "error": None}
 _CHANGES: dict[Action, tuple[tuple[str, ...], dict[str, Any]]] = {
     "cancel": (("queued", "running", "paused"), UNLEASED | {"status": "cancelled", "ended": now()}),
     "pause": (("queued", "running"), UNLEASED | {"status": "paused"}),
-    "resume": (("paused", "failed"), QUEUED | {"lapses": 0}),
+    "resume": (("paused", "failed"), QUEUED | {"expiries": 0}),
 }
 _ALREADY_SO = {"cancel": ("cancelled",), "pause": ("paused",), "resume": run_queries.ACTIVE}
 
@@ -51,12 +51,13 @@ def extend(connection: Connection, run_id: str, iterations: int, phases: Sequenc
         raise Conflict(f"cannot extend run {run_id}: it is cancelled")
     if run.sweep_id:
         raise Conflict(f"run {run_id} belongs to sweep {run.sweep_id}, whose runs must stay comparable; submit a copy")
-    if run.engine_version != ENGINE_VERSION:
-        raise Conflict(f"run {run_id} was made by engine {run.engine_version}, and this is engine {ENGINE_VERSION}")
-    before = Spec.parse(run.spec)
+    before = Spec.stored(run.spec)
+    for difference in version_differences(before, run.engine_version, run_queries.versions_of(run)):
+        raise Conflict(f"cannot extend run {run_id}: {difference}")
     spec = before.extended(iterations, phases)
     planned = max(run.iteration + 1, run.iterations + spec.problem.iterations - before.problem.iterations)
-    longer = {"spec": spec.to_dict(), "iterations": planned, "summary": None, "digest": None, "lapses": 0}
+    longer = {"spec": spec.to_dict(), "iterations": planned, "summary": None, "digest": None, "expiries": 0}
+    longer["description"] = Description.of(spec).to_json()
     connection.execute(
         update(runs).where(runs.c.id == run_id).values(longer | ({} if run.status == "paused" else QUEUED))
     )

@@ -99,10 +99,10 @@ def lapse(connection: Connection, which: ColumnElement[bool], cause: str) -> Seq
     # A frozen worker may have a row locked, and that must not hold up the rest.
     unlocked = select(runs.c.id).where(which).with_for_update(skip_locked=True).correlate(None)
     lapsed = update(runs).where(runs.c.id.in_(unlocked)).returning(runs.c.id, runs.c.status)
-    counted = {"lapses": runs.c.lapses + 1}
+    counted = {"expiries": runs.c.expiries + 1}
     ahead = {"turn": func.coalesce(runs.c.position, 0)}  # it has waited long enough
     hopeless = _failed(f"it lost its worker {MOST_LAPSES} times in a row with no progress; the last time, {cause}")
     return [
-        *connection.execute(lapsed.where(runs.c.lapses + 1 >= MOST_LAPSES).values(hopeless | counted)),
+        *connection.execute(lapsed.where(runs.c.expiries + 1 >= MOST_LAPSES).values(hopeless | counted)),
         *connection.execute(lapsed.values(QUEUED | counted | ahead)),
     ]

@@ -3,7 +3,6 @@
 from sqlalchemy import Connection, bindparam, insert, update
 
 from elude.contracts import Block, Experiment, Json
-from elude.spec.model import Spec
 from elude.version import PLATFORM
 from elude_store import blocks
 from elude_store.database import now
@@ -11,8 +10,8 @@ from elude_store.scheduling import leases
 from elude_store.scheduling.control import UNLEASED
 from elude_store.tables import checkpoints, events, runs, strategies
 
-_ADVANCED = {"seconds": runs.c.seconds + bindparam("spent"), "lapses": 0}
-_FINISHED = UNLEASED | {"status": "finished", "ended": now(), "lapses": 0}
+_ADVANCED = {"seconds": runs.c.seconds + bindparam("spent"), "expiries": 0}
+_FINISHED = UNLEASED | {"status": "finished", "ended": now(), "expiries": 0}
 _ADVANCE, _ADVANCE_AND_FINISH = leases.fenced(_ADVANCED), leases.fenced(_ADVANCED | _FINISHED)
 _FINISH = leases.fenced(_FINISHED | {"iterations": runs.c.iteration})
 _ADD_EVENTS, _ADD_STRATEGIES, _ADD_CHECKPOINT = insert(events), insert(strategies), insert(checkpoints)
@@ -27,19 +26,21 @@ def commit(
     checkpoint: bytes,
     seconds: float,
     outcome: Json | None = None,
+    description: Json | None = None,
 ) -> None:
-    """With an `outcome`, which holds `summary` and `digest`, the same statement finishes the run."""
-    values: Json = {"iteration": block.last, "iterations": experiment.iterations} | (outcome or {})
+    """With an `outcome`, which holds `summary`, `digest` and `description`, the same statement finishes the run."""
+    values: Json = {"iteration": block.last, "iterations": experiment.iterations}
     if block.first == 1:
-        values |= {"column_names": experiment.columns, "platform": PLATFORM, "portable": is_portable(experiment.spec)}
+        values |= {"column_names": experiment.columns, "description": description}
+        values |= {
+            "platform": PLATFORM,
+            "portable": experiment.spec.problem.portable and experiment.spec.learner.portable,
+        }
+    values |= outcome or {}
     leases.change(connection, lease, _ADVANCE_AND_FINISH if outcome else _ADVANCE, spent=seconds, **values)
     store_block(connection, lease.run_id, block, checkpoint)
     if block.first > 1:
         blocks.merge_tail(connection, lease.run_id, len(experiment.columns))
-
-
-def is_portable(spec: Spec) -> bool:
-    return spec.problem.portable and spec.learner.portable
 
 
 def store_block(connection: Connection, run_id: str, block: Block, checkpoint: bytes | None) -> None:

@@ -40,7 +40,7 @@ class Queue:
         sweep = select(sweeps.c.id).where(has_work).order_by(turn).limit(1)
         lone_turn = _first(runs.c.turn, _LONE, claimable)
         held_here = select(func.count()).where(here).scalar_subquery()
-        last_try = runs.c.lapses == literal_column(str(MOST_LAPSES - 1))  # a parameter would hide how rare it is
+        last_try = runs.c.expiries == literal_column(str(MOST_LAPSES - 1))  # a parameter would hide how rare it is
         suspect = select(runs.c.id).where(last_try, claimable | here).order_by(runs.c.iterations, runs.c.id).limit(1)
 
         next_sweep = sweep.where(turn < func.coalesce(lone_turn, turn + 1)).scalar_subquery()
@@ -102,7 +102,7 @@ def by_status(connection: Connection) -> dict[str, int]:
 
 def totals(connection: Connection) -> tuple[int, float, int]:
     """The iterations and seconds computed for all stored runs, and how many runs are being retried after a lapse."""
-    retried = func.count().filter(runs.c.lapses > 0, WAITING | LEASED)
+    retried = func.count().filter(runs.c.expiries > 0, WAITING | LEASED)
     iterations, seconds, lapsed = connection.execute(
         select(func.sum(runs.c.iteration), func.sum(runs.c.seconds), retried)
     ).one()

@@ -48,7 +48,7 @@ def _bundled(database: Database, run_id: str) -> BundledRun:
         raise NotFound(f"run {run_id} was deleted while it was being exported")
     run = StoredRun(database, row)
     own = {name: value for name, value in row._mapping.items() if name in RunFacts.model_fields}
-    facts = RunFacts.model_construct(**own, columns=list(run.column_names))
+    facts = RunFacts.model_construct(**own, columns=list(run.column_names), versions=dict(run.versions))
     return BundledRun(facts, metric_parts(run), _events(run), strategies_of(run), row.checkpoint)
 
 

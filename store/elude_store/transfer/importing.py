@@ -18,7 +18,6 @@ from elude_store import runs as run_queries
 from elude_store import sweeps as sweep_queries
 from elude_store.database import Database
 from elude_store.errors import Conflict
-from elude_store.scheduling import progress
 from elude_store.tables import runs, sweeps
 from elude_store.transfer.arrival import arrival
 
@@ -41,7 +40,8 @@ def import_bundle(database: Database, bundle: Bundle, importer: str, keep_submit
     for result in bundle.results():
         check_usable(result)
         summary = result.summary if result.status == "finished" else None
-        derived = {"spec": result.spec.to_dict(), "summary": summary, "portable": progress.is_portable(result.spec)}
+        derived = {"spec": result.spec.to_dict(), "summary": summary, "portable": result.description.portable}
+        derived["description"] = result.description_to_store()
         checked[result.id] = zlib.compress(_as_json(derived), 1)  # there may be 20,000 of them
         seeds.append(result.spec.seed)
     _check_sweep(manifest, seeds)
@@ -90,8 +90,8 @@ def _check_sweep(manifest: Manifest, seeds: list[int]) -> None:
 
 def _row(contents: Contents, checked: Mapping[str, Json], submitter: str) -> Json:
     facts = contents.facts
-    row = run_queries.new_row(checked["spec"], facts.iterations, submitter)
-    row["search"] = row["search"].replace(row["id"], facts.id)
+    row = run_queries.new_row(checked["spec"], facts.iterations, submitter, facts.versions)
+    row |= run_queries.label_values(facts.id, checked["spec"], facts.name)
     row |= facts.model_dump(include=KEPT) | {**checked, "turn": None}
     # An import starts no work by itself: the run may well be going on where it came from.
     held = {"status": "paused"} if facts.status in run_queries.ACTIVE else {}

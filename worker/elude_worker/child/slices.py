@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from sqlalchemy import Connection
 
 from elude.clock import working_time
-from elude.contracts import Block, Experiment, Json, Record
+from elude.contracts import Block, Experiment, Json
 from elude.errors import EludeError
 from elude.metrics import as_columns, digest_of
 from elude.plugins import guarded_experiment
@@ -43,6 +43,7 @@ def run_slice(
 ) -> Run | None:
     """Advances a run that was just claimed until `threads` gives 0, and leaves it finished, failed or waiting."""
     try:
+        run.require_same_versions("carried on")
         with guarded_experiment(run.spec) as experiment:
             if run.row.iteration and run.state:
                 experiment.restore(run.state)
@@ -75,10 +76,11 @@ def _advance(
         spent, before_commit = working_time() - start, time.thread_time()
         state, pace = experiment.save(), spent / len(block.rows)
         if experiment.finished and block.first == 1:
-            outcome = _outcome(_whole(experiment, block, state))
+            outcome = _outcome(_whole(run, experiment, block, state))
         checkpoint = pack(state)
+        description = run.description_to_store() if block.first == 1 and not outcome else None
         with run.database.write(durable=False) as connection:
-            progress.commit(connection, lease, experiment, block, checkpoint, spent, outcome)
+            progress.commit(connection, lease, experiment, block, checkpoint, spent, outcome, description)
             following = claim_next(connection) if outcome else None
         wanted = max(WORK_PER_COMMIT * (time.thread_time() - before_commit), min(10 * pace, SECONDS_FOR_SLOW_RUNS))
         seconds = min(max(SECONDS_BETWEEN_COMMITS, wanted), MOST_SECONDS_BETWEEN_COMMITS)
@@ -89,7 +91,7 @@ def _advance(
         return None
     if not outcome:
         stored = StoredRun.get(run.database, lease.run_id)
-        stored.spec = run.spec
+        stored.spec, stored.status = run.spec, "finished"
         outcome = _outcome(stored)
         with run.database.write(durable=False) as connection:
             progress.finish(connection, lease, len(experiment.columns), outcome)
@@ -97,10 +99,10 @@ def _advance(
     return following
 
 
-def _whole(experiment: Experiment, block: Block, state: State) -> Record:
+def _whole(run: StoredRun, experiment: Experiment, block: Block, state: State) -> Result:
     """A run that fits in one block needs no reading back, and is stored and finished in one transaction."""
-    return Result(experiment.spec, as_columns(experiment.columns, [block.rows]), block.events, block.strategies, state)
+    return Result(run.spec, as_columns(experiment.columns, [block.rows]), block.events, block.strategies, state)
 
 
-def _outcome(record: Record) -> Json:
-    return {"summary": record.spec.problem.summarize(record), "digest": digest_of(record.metrics)}
+def _outcome(run: Result | StoredRun) -> Json:
+    return {"summary": run.summary, "digest": digest_of(run.metrics), "description": run.description_to_store()}

@@ -4,14 +4,17 @@ import errno
 import io
 import os
 import shutil
+import stat
 import zipfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
 from elude.errors import EludeError, InputError
 
 Entry = tuple[str, Iterable[bytes]]
+PathName = str | os.PathLike[str]
 
 PIECE_BYTES = 256 * 1024
 
@@ -61,23 +64,65 @@ def npy(dtype: str, shape: tuple[int, ...], parts: Iterable[Any]) -> Iterator[by
         yield np.asarray(part, dtype).tobytes()
 
 
-def write_file(pieces: Iterable[bytes], path: str | os.PathLike[str]) -> Path:
-    """Writes all of it or nothing, so that a failure neither leaves half a file nor spoils an older one."""
-    target = Path(path).expanduser()
-    # A device or a pipe, such as /dev/stdout, cannot be swapped for a draft.
-    direct = target.is_symlink() or (target.exists() and not target.is_file())
-    draft = target if direct else target.with_name(f".{os.urandom(4).hex()}.part")
-    try:
-        with draft.open("wb") as file:
-            if not direct and target.exists():
+def write_file(pieces: Iterable[bytes], path: PathName) -> Path:
+    write_files({(target := Path(path).expanduser()): pieces})
+    return target
+
+
+def write_files(files: Mapping[Path, Iterable[bytes]]) -> None:
+    """No earlier file is replaced until all of the new ones are on the disk. They then appear in this order."""
+    with ExitStack() as stack:
+        for path, pieces in reversed([*files.items()]):
+            with writing_to(path):
+                direct = is_stream(path)
+                with path.open("ab") if direct else stack.enter_context(drafted(path)).open("wb") as file:
+                    file.writelines(pieces)
+                    if not direct:
+                        file.flush()
+                        os.fsync(file.fileno())
+
+
+@contextmanager
+def drafted(path: Path) -> Iterator[Path]:
+    """An empty file that takes the place of `path`, or of the file to which that links, unless the block raises."""
+    target = Path(os.path.realpath(path))
+    draft = target.with_name(f".{os.urandom(4).hex()}.part")
+    with writing_to(path):
+        draft.touch()
+        try:
+            if target.exists():
                 shutil.copymode(target, draft)
-            file.writelines(pieces)
-        if not direct:
+            yield draft
             draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+
+
+def is_stream(path: Path) -> bool:
+    """Whether it is a device, a pipe or an open descriptor such as /dev/stdout, none of which a draft can replace."""
+    try:
+        mode = path.stat().st_mode
+    except FileNotFoundError:
+        return False
+    if not stat.S_ISREG(mode) or path.parent.resolve() == Path("/dev/fd").resolve():
+        return True
+    return path.is_symlink() and is_stream(path.parent / path.readlink())
+
+
+def sync(path: Path) -> None:
+    """Waits until a file, or the names in a folder, are on the disk."""
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+@contextmanager
+def writing_to(path: Path) -> Iterator[None]:
+    """Puts the system's refusal into words. A full or failing disk is not bad input."""
+    try:
+        yield
     except OSError as error:
         blame = EludeError if error.errno in {errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO} else InputError
-        raise blame(f"cannot write {target}: {error.strerror}") from None
-    finally:
-        if not direct and draft.exists():
-            draft.unlink()
-    return target
+        raise blame(f"cannot write {path}: {error.strerror}") from None

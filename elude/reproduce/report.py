@@ -1,14 +1,15 @@
 """One HTML report of the papers' experiments, with the verdicts first."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from importlib import import_module
-from pathlib import Path
 
 from elude.contracts import Json
 from elude.errors import InputError, suggest
 from elude.figures.report import Report
-from elude.files.output import Folder, made_folder, write_json
+from elude.files.output import Folder, made_folder
+from elude.files.packing import write_files
 from elude.reproduce import PAPERS
 from elude.reproduce.findings import Finding, Section
 from elude.reproduce.lab import Lab, LabWatcher
@@ -50,22 +51,21 @@ def reproduce(
         raise InputError(f"there is no paper '{unknown[0][:100]}'; {suggest(unknown[0], PAPERS)}")
     folder = made_folder(out)
     done = [_carry_out(Lab(name, quick, seeds, threads, watch)) for name in papers]
-    (folder / REPORT_NAME).write_text(_report(done, quick).html(), "utf-8")
     verdicts = {paper.name: [asdict(finding) for finding in paper.findings] for paper in done}
-    write_json(folder / "verdicts.json", {"quick": quick} | verdicts)
+    texts = {
+        folder / REPORT_NAME: _report(done, quick).html(),
+        folder / "verdicts.json": json.dumps({"quick": quick} | verdicts, indent=2) + "\n",
+    }
     for paper in done:
-        _write_specs(paper, made_folder(folder, "specs", paper.name))
+        specs = made_folder(folder, "specs", paper.name)
+        texts |= {specs / f"{name}.yaml": yaml_text.write(spec) for name, spec in paper.specs.items()}
+    write_files({path: [text.encode()] for path, text in texts.items()})
     return done
 
 
 def _carry_out(lab: Lab) -> Paper:
     module = import_module(f"elude.reproduce.{lab.paper}")
     return Paper(lab.paper, module.TITLE, module.SOURCE, list(module.sections(lab)), lab.specs)
-
-
-def _write_specs(paper: Paper, folder: Path) -> None:
-    for name, spec in paper.specs.items():
-        (folder / f"{name}.yaml").write_text(yaml_text.write(spec), "utf-8")
 
 
 def _report(papers: Sequence[Paper], quick: bool) -> Report:

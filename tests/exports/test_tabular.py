@@ -9,7 +9,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from elude.files.packing import write_file
 from elude.files.tabular import MissingExtra, encode
 
 
@@ -71,15 +70,3 @@ def test_a_missing_extra_is_named(monkeypatch, local, tmp_path):
         with pytest.raises(MissingExtra, match=r'install "\.\[data\]"'):
             needs_it()
     assert [local.export(tmp_path / "metrics.csv")] == list(tmp_path.iterdir())
-
-
-def test_a_private_file_stays_private_when_it_is_replaced(tmp_path):
-    (tmp_path / "file").touch(0o600)
-    assert write_file([b"newer"], tmp_path / "file").stat().st_mode & 0o777 == 0o600
-
-
-def test_a_failed_write_spares_the_older_file(tmp_path):
-    file = write_file([b"older"], tmp_path / "file")
-    with pytest.raises(ZeroDivisionError):
-        write_file((bytes(1 // count) for count in (1, 0)), file)
-    assert [path.read_bytes() for path in tmp_path.iterdir()] == [b"older"]

@@ -1,11 +1,11 @@
 """Copying an SQLite store while it is in use. A plain copy of its file would miss what is still in the log."""
 
-import shutil
 from pathlib import Path
 
 from sqlalchemy.exc import DBAPIError
 
 from elude.errors import EludeError, InputError
+from elude.files.packing import drafted, sync, write_file
 from elude_store.database import Database, in_one_line
 from elude_store.folder import DataFolder
 
@@ -18,13 +18,12 @@ def back_up(database: Database, folder: DataFolder, copy: DataFolder) -> None:
     if copy.path.exists() and (not copy.path.is_dir() or any(copy.path.iterdir())):
         raise InputError(f"{copy.path} is in use; name a new or empty folder")
     copy.create()
-    draft = copy.database.with_suffix(".part")
     try:
-        with database.read() as connection:
-            connection.exec_driver_sql("VACUUM INTO ?", (str(draft),))
+        with drafted(copy.database) as draft:
+            with database.read() as connection:
+                connection.exec_driver_sql("VACUUM INTO ?", (str(draft),))
+            sync(draft)
+            if folder.token_file.exists():
+                write_file([folder.token_file.read_bytes()], copy.token_file).chmod(0o600)
     except DBAPIError as error:
-        draft.unlink(missing_ok=True)
         raise EludeError(f"the backup failed: {in_one_line(error)}") from None
-    draft.rename(copy.database)
-    if folder.token_file.exists():
-        shutil.copy(folder.token_file, copy.token_file)

@@ -12,9 +12,9 @@ from typing import Any, ClassVar, Generic, NoReturn, TypeVar, cast
 from pydantic import BaseModel, ConfigDict
 
 from elude.contracts import BaseLearner, BaseProblem, Kind
+from elude.core.blame import explain
 from elude.errors import InputError, SpecError, suggest
 from elude.plugins import files
-from elude.plugins.blame import explain
 
 K = TypeVar("K", bound=Kind)
 
@@ -70,6 +70,10 @@ class Registry(Generic[K]):
         self._refuse_if_taken(self._checked(kind).kind, self._installed)
         self._added[kind.kind] = kind
         return kind
+
+    def was_added(self, name: str) -> bool:
+        """Whether only this process knows it."""
+        return name in self._added and name not in self._offers
 
     def get(self, name: str) -> type[K]:
         if name in self._offers:

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from elude.contracts import Experiment, Floats, Setup
+from elude.core.blame import explain
 from elude.errors import InputError, SpecError
 from elude.gym.settings import GymSettings, Parameters
 from elude.phases import Span, lay_out, phase_at
-from elude.plugins.blame import explain
 from elude.search.batch import Batch, Scores
 from elude.search.problem import Problem
 

@@ -6,8 +6,8 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from elude.core.blame import PluginError, explain
 from elude.plugins import files
-from elude.plugins.blame import PluginError, explain
 
 if TYPE_CHECKING:
     from elude.contracts import Experiment

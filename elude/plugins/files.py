@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import Any
 from zlib import crc32
 
+from elude.core.blame import explain
 from elude.errors import InputError
-from elude.plugins.blame import explain
 
 VARIABLE = "ELUDE_PLUGINS"
 

@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from multiprocessing.connection import Connection
 
-from elude.plugins.blame import place_in_dump
+from elude.core.blame import place_in_dump
 from elude.sweeps.job import Job
 
 

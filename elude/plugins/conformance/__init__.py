@@ -6,8 +6,8 @@ from typing import Any
 
 from elude import kinds
 from elude.contracts import Json
+from elude.core.blame import explain
 from elude.errors import InputError, suggest
-from elude.plugins.blame import explain
 from elude.plugins.conformance import learners, problems, runs
 from elude.search.learner import Learner
 from elude.search.problem import Problem

@@ -15,8 +15,8 @@ from contextlib import suppress
 from multiprocessing import Pipe
 from typing import Any, TypeVar
 
+from elude.core.blame import PluginError, PluginTimeout, place_in_dump
 from elude.plugins import files
-from elude.plugins.blame import PluginError, PluginTimeout, place_in_dump
 from elude.plugins.isolation.limits import LOADING_SECONDS, SECONDS_VARIABLE, generation_seconds
 
 T = TypeVar("T")

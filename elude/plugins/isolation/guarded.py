@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from elude import state
 from elude.contracts import Block, Experiment
+from elude.core.blame import PluginError
 from elude.errors import InputError
-from elude.plugins.blame import PluginError
 from elude.plugins.isolation import hosted
 from elude.plugins.isolation.children import pool
 from elude.plugins.isolation.limits import LOADING_SECONDS, generation_seconds

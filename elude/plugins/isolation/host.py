@@ -14,8 +14,8 @@ from contextlib import contextmanager
 from multiprocessing.connection import Connection
 from typing import Any
 
+from elude.core.blame import explain
 from elude.errors import InputError, SpecError
-from elude.plugins.blame import explain
 from elude.plugins.isolation import hosted
 from elude.plugins.isolation.limits import MEMORY_VARIABLE, gigabytes
 

@@ -11,10 +11,10 @@ from typing import Any, ClassVar, TypeVar
 from pydantic import ConfigDict, model_validator
 
 from elude.contracts import BaseLearner, BaseProblem, Experiment, Floats, Json, Record
+from elude.core.blame import PluginError, PluginTimeout
 from elude.errors import InputError, SpecError
 from elude.phases import Span
 from elude.plugins import files
-from elude.plugins.blame import PluginError, PluginTimeout
 from elude.plugins.isolation import hosted
 from elude.plugins.isolation.children import Answerer, Child, pool
 from elude.plugins.isolation.guarded import GuardedExperiment

@@ -79,6 +79,10 @@ def _compared_runs(
     ids = list(dict.fromkeys(filter(None, runs.split(","))))
     if not 1 <= len(ids) <= MOST_COMPARED:
         raise InputError(f"select between 1 and {MOST_COMPARED} runs to compare")
+    # A link's address goes on naming the runs that were deleted, and opens the others.
+    left = [run_id for run_id in ids if run_id in caller.run_ids]
+    if left and len(ids) - len(left) <= (caller.run_count or MOST_COMPARED) - len(caller.run_ids):
+        ids = left
     return [readable_run(service, caller, run_id) for run_id in ids]
 
 

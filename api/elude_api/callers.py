@@ -23,6 +23,8 @@ class Caller:
     run_ids: Sequence[str] = ()
     """With `sweep_id`, all that a share link may read."""
     sweep_id: str | None = None
+    run_count: int | None = None
+    """How many runs a link was made for, those deleted since included. Links of schema 0002 do not know."""
     by_cookie: bool = False
 
     @property
@@ -47,11 +49,14 @@ def _unknown() -> HTTPException:
 
 def _stored(service: Service, secret: str = "", token_id: str = "") -> Caller | None:
     with service.database.read() as connection:
-        found = tokens.with_ids(connection, [token_id]) if token_id else [tokens.with_secret(connection, secret)]
-        if (token := next(iter(found), None)) is None:
+        if token_id:
+            token = next(iter(tokens.with_ids(connection, [token_id])), None)
+        else:
+            token = tokens.with_secret(connection, secret, service.owner_fingerprint)
+        if token is None:
             return None
         run_ids = shares.runs_of(connection, token.id) if token.role == shares.LINK else ()
-    return Caller(token.name, token.role, token.id, run_ids, token.sweep_id)
+    return Caller(token.name, token.role, token.id, run_ids, token.sweep_id, token.run_count)
 
 
 async def _holder(service: Service, token: str) -> Caller | None:

@@ -10,6 +10,7 @@ from typing import Annotated
 from fastapi import Depends, Request
 
 from elude_api.audience import Audience
+from elude_store import shares, tokens
 from elude_store.database import Database
 from elude_store.describing import describe_earlier_runs
 from elude_store.runs import ACTIVE, Run
@@ -30,6 +31,7 @@ class Service:
     worker: Worker | None
     """The embedded worker, which there is unless ELUDE_BROKER_URL is set."""
     owner_token: str = field(repr=False)
+    owner_fingerprint: str = field(repr=False)
     audience: Audience = field(default_factory=Audience)
     stopping: threading.Event = field(default_factory=threading.Event)
     """Set when the server is told to stop. Open streams end on it, since they would otherwise hold the server up."""
@@ -41,7 +43,11 @@ class Service:
         describe_earlier_runs(database)
         audience = Audience()
         worker = None if config.broker_url else Worker(config, database, broker, on_rest=audience.rouse)
-        return cls(config, database, broker, worker, config.owner_token(), audience)
+        owner_token = config.owner_token()
+        fingerprint = tokens.fingerprint(owner_token)
+        with database.write() as connection:
+            shares.adopt(connection, fingerprint)
+        return cls(config, database, broker, worker, owner_token, fingerprint, audience)
 
     def start(self) -> None:
         if self.worker:

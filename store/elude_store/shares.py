@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from sqlalchemy import Connection, delete, exists, insert, or_, select
+from sqlalchemy import Connection, delete, exists, insert, or_, select, update
+from sqlalchemy.exc import IntegrityError
 
 from elude_store import tokens as token_queries
 from elude_store.errors import NotFound
 from elude_store.tables import shared_runs, tokens
-from elude_store.tokens import VALID, Token
+from elude_store.tokens import Token, valid_under
 
 LINK = "link"
 
@@ -25,15 +26,27 @@ def add(
     sweep_id: str | None,
     maker: str,
     made_with: str | None,
+    owner_fingerprint: str,
     seconds: float | None,
 ) -> tuple[Share, str]:
-    token, secret = token_queries.issue(
-        connection, seconds, role=LINK, name=maker, made_with=made_with, sweep_id=sweep_id
-    )
-    if run_ids:
-        rows = [{"token_id": token.id, "run_id": run_id, "position": place} for place, run_id in enumerate(run_ids)]
-        connection.execute(insert(shared_runs), rows)
+    """With no `made_with`, it is made with the server's own token."""
+    values = {"role": LINK, "name": maker, "owner_fingerprint": None if made_with else owner_fingerprint}
+    try:
+        token, secret = token_queries.issue(
+            connection, seconds, made_with, sweep_id=sweep_id, run_count=len(run_ids), **values
+        )
+        if run_ids:
+            rows = [{"token_id": token.id, "run_id": run_id, "position": place} for place, run_id in enumerate(run_ids)]
+            connection.execute(insert(shared_runs), rows)
+    except IntegrityError:
+        raise NotFound("what you asked to share has just been deleted") from None
     return Share(token, run_ids), secret
+
+
+def adopt(connection: Connection, owner_fingerprint: str) -> None:
+    """Schema 0002 did not record which owner's token made a link. It is taken to be that of the first server since."""
+    unclaimed = [tokens.c.role == LINK, tokens.c.made_with.is_(None), tokens.c.owner_fingerprint.is_(None)]
+    connection.execute(update(tokens).where(*unclaimed).values(owner_fingerprint=owner_fingerprint))
 
 
 def runs_of(connection: Connection, token_id: str) -> Sequence[str]:
@@ -41,10 +54,12 @@ def runs_of(connection: Connection, token_id: str) -> Sequence[str]:
     return connection.scalars(query.order_by(shared_runs.c.position)).all()
 
 
-def find(connection: Connection, maker: str | None, run_id: str = "", sweep_id: str = "") -> list[Share]:
+def find(
+    connection: Connection, owner_fingerprint: str, maker: str | None, run_id: str = "", sweep_id: str = ""
+) -> list[Share]:
     """The links that still open something, newest first."""
     own_runs = exists().where(shared_runs.c.token_id == tokens.c.id)
-    query = select(tokens).where(VALID, or_(tokens.c.sweep_id.is_not(None), own_runs))
+    query = select(tokens).where(valid_under(owner_fingerprint), or_(tokens.c.sweep_id.is_not(None), own_runs))
     if maker is not None:
         query = query.where(tokens.c.name == maker)
     if run_id:

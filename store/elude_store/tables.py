@@ -158,9 +158,13 @@ tokens = Table(
     Column("key", String),
     Column("created", Double, nullable=False),
     Column("expires", Double),
-    # A link falls with the token that made it, so that a leaked token leaves nothing behind.
+    # It falls with the named token that made it and expires no later, so that a leaked token leaves nothing behind.
     Column("made_with", String, ForeignKey("tokens.id", ondelete="CASCADE")),
     Column("sweep_id", String, ForeignKey("sweeps.id", ondelete="CASCADE")),
+    # For a link that a server's own token made, which one that was.
+    Column("owner_fingerprint", String),
+    # How many runs a link was made for.
+    Column("run_count", Integer),
     Index("tokens_by_hash", "hash", unique=True),
     Index("tokens_by_key", "key", unique=True),
 )

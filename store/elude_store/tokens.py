@@ -5,7 +5,7 @@ import secrets
 from collections.abc import Collection, Sequence
 from typing import Any, Literal
 
-from sqlalchemy import ColumnElement, Connection, Row, delete, insert, not_, or_, select
+from sqlalchemy import ColumnElement, Connection, Row, and_, delete, insert, not_, or_, select
 from sqlalchemy.exc import IntegrityError
 
 from elude_store.database import now
@@ -25,19 +25,39 @@ def _hash(secret: str) -> str:
     return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
 
 
-def issue(connection: Connection, seconds: float | None, **values: Any) -> tuple[Token, str]:
-    """A new token's row, and the secret, which cannot be had again."""
+def fingerprint(owner_token: str) -> str:
+    """What stands for a server's own token in the database. A person may have chosen it, so this hash is slow."""
+    return hashlib.scrypt(owner_token.encode(), salt=b"elude", n=2**13, r=8, p=1, dklen=24).hex()
+
+
+def valid_under(owner_fingerprint: str) -> ColumnElement[bool]:
+    """A link that a server's own token made works where that token does: on the servers that have it now."""
+    return and_(VALID, or_(tokens.c.owner_fingerprint.is_(None), tokens.c.owner_fingerprint == owner_fingerprint))
+
+
+def issue(connection: Connection, seconds: float | None, made_with: str | None, **values: Any) -> tuple[Token, str]:
+    """A new token's row, and the secret, which cannot be had again. It lasts no longer than the token `made_with`."""
     connection.execute(delete(tokens).where(not_(VALID)))
+    created = connection.execute(select(now())).scalar_one()
+    ends = [seconds and created + seconds]
+    if made_with:
+        query = select(tokens.c.expires).where(tokens.c.id == made_with).with_for_update(read=True)
+        if (maker := connection.execute(query).first()) is None:
+            raise NotFound("your token has just expired or been revoked")
+        ends.append(maker.expires)
     secret = secrets.token_hex(24)
-    own = {"id": new_id(), "hash": _hash(secret), "created": now(), "expires": seconds and now() + seconds}
-    return connection.execute(insert(tokens).values(own | values).returning(tokens)).one(), secret
+    times = {"created": created, "expires": min(filter(None, ends), default=None)}
+    values |= times | {"id": new_id(), "hash": _hash(secret), "made_with": made_with}
+    return connection.execute(insert(tokens).values(values).returning(tokens)).one(), secret
 
 
-def add(connection: Connection, name: str, role: Role, seconds: float | None) -> tuple[Token, str]:
+def add(
+    connection: Connection, name: str, role: Role, seconds: float | None, made_with: str | None = None
+) -> tuple[Token, str]:
     if name.casefold() == OWNER_NAME:
         raise Conflict(f"the name '{OWNER_NAME}' belongs to the server's own token; choose another")
     try:
-        return issue(connection, seconds, name=name, key=name.casefold(), role=role)
+        return issue(connection, seconds, made_with, name=name, key=name.casefold(), role=role)
     except IntegrityError:
         raise Conflict(f"there is a token for {name!r} already; revoke it first, or choose another name") from None
 
@@ -46,8 +66,9 @@ def _valid(connection: Connection, *conditions: ColumnElement[bool]) -> Sequence
     return connection.execute(select(tokens).where(VALID, *conditions).order_by(tokens.c.key)).all()
 
 
-def with_secret(connection: Connection, secret: str) -> Token | None:
-    return next(iter(_valid(connection, tokens.c.hash == _hash(secret))), None)
+def with_secret(connection: Connection, secret: str, owner_fingerprint: str) -> Token | None:
+    query = select(tokens).where(valid_under(owner_fingerprint), tokens.c.hash == _hash(secret))
+    return connection.execute(query).first()
 
 
 def with_ids(connection: Connection, ids: Collection[str]) -> Sequence[Token]:

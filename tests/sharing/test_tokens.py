@@ -58,9 +58,9 @@ def test_tokens_in_each_database(database_url):
     database.migrate()
     with database.write() as connection:
         member, secret = tokens.add(connection, "Lab", "member", 60)
-        link, link_secret = shares.add(connection, [], None, "Lab", member.id, None)
+        link, link_secret = shares.add(connection, [], None, "Lab", member.id, "", None)
         expired = tokens.add(connection, "Gone", "viewer", -1)[1]
-        found = [tokens.with_secret(connection, each) for each in (secret, link_secret, expired, "\0")]
+        found = [tokens.with_secret(connection, each, "") for each in (secret, link_secret, expired, "\0")]
         assert found == [member, link.token, None, None]
     with pytest.raises(Conflict, match="already"), database.write() as connection:
         tokens.add(connection, "LAB", "viewer", None)

@@ -27,7 +27,7 @@ class NewShare(Settings):
     runs: Annotated[list[Id], Field(min_length=1, max_length=MOST_COMPARED)] | None = None
     """The runs of a comparison."""
     expires_in: Lifetime = None
-    """Seconds until the link stops working; never, if absent."""
+    """Seconds until the link stops working; never, if absent. It ends no later than the token that makes it."""
 
     @model_validator(mode="after")
     def _names_one_thing(self) -> Self:
@@ -80,7 +80,8 @@ def create_share(caller: Writer, body: Body, service: TheService, request: Reque
             sweep = sweeps.get(connection, wanted.sweep, brief=True)
             check_own(caller, "sweep", sweep.id, sweep.owner)
             page, sweep_id = f"sweeps/{sweep.id}", sweep.id
-        share, token = shares.add(connection, list(rows), sweep_id, caller.name, caller.token_id, wanted.expires_in)
+        maker = caller.name, caller.token_id, service.owner_fingerprint
+        share, token = shares.add(connection, list(rows), sweep_id, *maker, wanted.expires_in)
     path = link_path(token, page)
     return NewShareView(**_fields_of(share), token=token, url=f"{public_base(request)}/{path}", path=path)
 
@@ -94,7 +95,8 @@ def list_shares(
 ) -> list[ShareView]:
     """The caller's links that still work, newest first. An owner sees everybody's."""
     with service.database.read() as connection:
-        return [ShareView(**_fields_of(share)) for share in shares.find(connection, _maker(caller), run, sweep)]
+        found = shares.find(connection, service.owner_fingerprint, _maker(caller), run, sweep)
+    return [ShareView(**_fields_of(share)) for share in found]
 
 
 @router.delete("/{share_id}", status_code=204)

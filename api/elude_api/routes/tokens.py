@@ -23,7 +23,7 @@ class NewToken(Settings):
     """Shown on the runs that are submitted with it."""
     role: tokens.Role = "member"
     expires_in: Lifetime = None
-    """Seconds until it stops working; never, if absent."""
+    """Seconds until it stops working; never, if absent. It ends no later than a named token that makes it."""
 
     @field_validator("name")
     @classmethod
@@ -60,11 +60,11 @@ def get_account(caller: Reader) -> Account:
 
 
 @router.post("/tokens", status_code=201, openapi_extra=documented_body(NewToken.model_json_schema()))
-def create_token(_: Owner, body: Body, service: TheService) -> NewTokenView:
+def create_token(caller: Owner, body: Body, service: TheService) -> NewTokenView:
     """A token for one person. Only its hash is stored, so it is given only this once."""
     wanted = validate(NewToken, body.data)
     with service.database.write() as connection:
-        row, secret = tokens.add(connection, wanted.name, wanted.role, wanted.expires_in)
+        row, secret = tokens.add(connection, wanted.name, wanted.role, wanted.expires_in, caller.token_id)
     return NewTokenView(**_fields_of(row), token=secret)
 
 
@@ -77,6 +77,6 @@ def list_tokens(_: Owner, service: TheService) -> list[TokenView]:
 
 @router.delete("/tokens/{token_id}", status_code=204)
 def revoke_token(token_id: str, _: Owner, service: TheService) -> None:
-    """Ends the token with its sign-ins, open streams and share links. Its runs stay."""
+    """Ends the token with its sign-ins, open streams, share links and the tokens that it made. Its runs stay."""
     with service.database.write() as connection:
         tokens.revoke(connection, token_id)

@@ -7,6 +7,7 @@ import numpy as np
 from sqlalchemy import Connection, Executable, LargeBinary, bindparam, delete, func, insert, select
 
 from elude.contracts import Columns, Floats
+from elude_store.errors import NotFound
 from elude_store.tables import blocks
 
 FULL_BLOCK_BYTES = 256 * 1024
@@ -58,11 +59,15 @@ def read(
 
     values = np.full((len(places), max(0, until - after)), np.nan)
     if values.size:
-        for first, length, *parts in connection.execute(query, {"run": run_id, "start": after + 1, "until": until}):
+        found = connection.execute(query, {"run": run_id, "start": after + 1, "until": until})
+        length = 0
+        for first, length, *parts in found:
             block = np.frombuffer(b"".join(parts), FLOAT).reshape(-1, length)
             low, high = max(first - 1, after), min(first - 1 + length, until)
             rows = places if whole else slice(None)
             values[:, low - after : high - after] = block[rows, low - first + 1 : high - first + 1]
+        if not length:
+            raise NotFound(f"run {run_id} has just been deleted")
     return {"iteration": np.arange(after + 1, until + 1)} | dict(zip(wanted, values, strict=True))
 
 

@@ -1,6 +1,9 @@
 """Why the store refused a request."""
 
-from elude.errors import InputError
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from elude.errors import EludeError, InputError
 
 
 class NotFound(InputError):
@@ -9,3 +12,14 @@ class NotFound(InputError):
 
 class Conflict(InputError):
     """The request does not fit the item's present status."""
+
+
+@contextmanager
+def unless_faulty() -> Iterator[None]:
+    """A run whose plug-in is gone or faulty should still be shown, unlike one that has just been deleted."""
+    try:
+        yield
+    except NotFound:
+        raise
+    except EludeError:
+        pass

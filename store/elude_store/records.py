@@ -4,10 +4,11 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import orjson
-from sqlalchemy import Text, bindparam, cast, select
+from sqlalchemy import Executable, Row, Text, bindparam, cast, select
 
 from elude.contracts import Columns, Floats, Json
 from elude.errors import InputError, suggest
@@ -65,10 +66,16 @@ class StoredRun(Run):
     def read_events(self, after: int = 0, until: int | None = None, after_id: int = 0) -> list[Json]:
         """The events of iterations `after` + 1 to `until` whose id is above `after_id`."""
         wanted = {"run": self.row.id, "after": after, "until": self._last(until), "after_id": after_id}
-        with self.database.read() as connection:
-            texts = connection.scalars(_EVENTS, wanted).all()
+        texts = (text for (text,) in self.fetch(_EVENTS, wanted))
         # Parsed in one go, which takes half the time of one by one.
         return list(orjson.loads(f"[{','.join(texts)}]"))
+
+    def fetch(self, query: Executable, parameters: Json | None = None) -> Sequence[Row[Any]]:
+        """A run is deleted all at once, so one statement finds all that it asks for, or nothing."""
+        with self.database.read() as connection:
+            if not (rows := connection.execute(query, parameters).all()):
+                runs.get(connection, self.row.id, brief=True)
+        return rows
 
     def _last(self, until: int | None) -> int:
         return self.row.iteration if until is None else min(until, self.row.iteration)
@@ -89,8 +96,7 @@ class StoredRun(Run):
     def checkpoint(self) -> bytes | None:
         """The latest one, which is ahead of `row` if the run has moved on since."""
         query = select(tables.checkpoints.c.data).where(tables.checkpoints.c.run_id == self.row.id)
-        with self.database.read() as connection:
-            return connection.scalar(query)
+        return next((data for (data,) in self.fetch(query)), None)
 
     @cached_property
     def state(self) -> State | None:
@@ -101,14 +107,13 @@ class StoredStrategies(Mapping[int, Floats]):
     """Strategies by iteration, fetched one at a time: a replay needs one among thousands."""
 
     def __init__(self, run: StoredRun) -> None:
-        self._database, table = run.database, tables.strategies.c
+        self._fetch, table = run.fetch, tables.strategies.c
         self._own = (table.run_id == run.row.id, table.iteration <= run.row.iteration)
 
     @cached_property
     def _iterations(self) -> Sequence[int]:
         iteration = tables.strategies.c.iteration
-        with self._database.read() as connection:
-            return connection.scalars(select(iteration).where(*self._own).order_by(iteration)).all()
+        return [row.iteration for row in self._fetch(select(iteration).where(*self._own).order_by(iteration))]
 
     def __iter__(self) -> Iterator[int]:
         return iter(self._iterations)
@@ -122,6 +127,5 @@ class StoredStrategies(Mapping[int, Floats]):
     def between(self, first: int, last: int) -> dict[int, Floats]:
         table = tables.strategies.c
         query = select(table.iteration, table.data).where(*self._own, table.iteration.between(int(first), int(last)))
-        with self._database.read() as connection:
-            rows = connection.execute(query.order_by(table.iteration))
-            return {iteration: np.frombuffer(data, blocks.FLOAT) for iteration, data in rows}
+        rows = self._fetch(query.order_by(table.iteration))
+        return {iteration: np.frombuffer(data, blocks.FLOAT) for iteration, data in rows}

@@ -1,21 +1,21 @@
 """Reading a stored sweep's members, table and curves."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from contextlib import contextmanager
 from functools import cached_property, lru_cache, partial
 from typing import Any
 
-from sqlalchemy import Row, bindparam, select
+from sqlalchemy import Connection, Row, bindparam, select
 
 from elude.contracts import Floats, Json
-from elude.errors import EludeError, InputError
+from elude.errors import InputError
 from elude.spec.description import MEASURES
 from elude.statistics.curves import MOST_CURVES, curves, leading_cells
 from elude.statistics.measures import UNMEASURED, Measures
 from elude.statistics.table import Group, Member, analyse
 from elude_store import blocks, sweeps
 from elude_store.database import Database
-from elude_store.errors import NotFound
+from elude_store.errors import unless_faulty
 from elude_store.records import StoredRun
 from elude_store.runs import BRIEF, Run
 from elude_store.scheduling.queue import WAITING
@@ -47,9 +47,16 @@ class StoredSweep:
         with database.read() as connection:
             return cls(database, sweeps.get(connection, sweep_id))
 
+    @contextmanager
+    def _reading(self) -> Iterator[Connection]:
+        """A sweep is deleted all at once. If it is still there afterwards, nothing was missing from what was read."""
+        with self.database.read() as connection:
+            yield connection
+            sweeps.get(connection, self.row.id, brief=True)
+
     @cached_property
     def standing(self) -> Json:
-        with self.database.read() as connection:
+        with self._reading() as connection:
             return sweeps.standing(connection, [self.row.id])[self.row.id]
 
     @cached_property
@@ -62,7 +69,7 @@ class StoredSweep:
     def members(self) -> Sequence[Row[Any]]:
         """`MEMBER_FIELDS` of each, one seed after another. Read after `standing`, they are never behind it."""
         query = select(*(runs.c[name] for name in MEMBER_FIELDS)).where(runs.c.sweep_id == self.row.id)
-        with self.database.read() as connection:
+        with self._reading() as connection:
             return connection.execute(query.order_by(runs.c.position)).all()
 
     @cached_property
@@ -81,13 +88,13 @@ class StoredSweep:
         missing = [member.id for member in self.members if member.status == "finished" and member.id not in known]
         described = select(runs.c.id, runs.c.description["measures"], runs.c.description["scale"])
         for start in range(0, len(missing), ROWS_PER_READ):
-            with self.database.read() as connection:
+            with self._reading() as connection:
                 rows = connection.execute(described.where(runs.c.id.in_(missing[start : start + ROWS_PER_READ]))).all()
             for run_id, measures, scale in rows:
                 if measures is not None:
                     known[run_id] = Measures(MEASURES.validate_python(measures), scale)
                 else:
-                    with suppress(EludeError):  # its plug-in may be faulty, and the sweep should still be shown
+                    with unless_faulty():
                         known[run_id] = Measures.of(StoredRun.get(self.database, run_id))
         return known
 
@@ -100,17 +107,15 @@ class StoredSweep:
         # Two seeds of each cell show whether its phases depend on the seed.
         examples = runs.c.position.in_([*cells, *(cell + count for cell in cells)])
         query = select(runs).where(runs.c.sweep_id == self.row.id, examples).order_by(runs.c.position)
-        with self.database.read() as connection:
+        with self._reading() as connection:
             stored = connection.execute(query).all()
-        if not stored:
-            raise NotFound(f"sweep {self.row.id} has just been deleted")
         sources = [(cell, self.cells[cell]["label"], partial(self._series, cell)) for cell in cells]
         return curves([StoredRun(self.database, row).description for row in stored], sources, column, max_points)
 
     def _series(self, cell: int, column: str) -> Iterator[Floats]:
         begun = [runs.c.sweep_id == self.row.id, runs.c.cell == cell, runs.c.iteration > 0]
         query = select(runs.c.id, runs.c.iteration, runs.c.column_names).where(*begun).order_by(runs.c.position)
-        with self.database.read() as connection:
+        with self._reading() as connection:
             for run_id, iteration, names in connection.execute(query).all():
                 if column in names:
                     yield blocks.read(connection, run_id, names, [column], 0, iteration)[column]

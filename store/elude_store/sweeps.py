@@ -111,10 +111,12 @@ def get(connection: Connection, sweep_id: str, *, lock: bool = False, brief: boo
     return sweep
 
 
-def find(connection: Connection, limit: int = 100, offset: int = 0) -> Sequence[SweepRow]:
-    """Brief rows, newest first."""
+def find(connection: Connection, limit: int = 100, offset: int = 0) -> list[tuple[SweepRow, Json]]:
+    """Brief rows with their standing, newest first. One with no members left has just been deleted."""
     query = select(*BRIEF).order_by(sweeps.c.created.desc(), sweeps.c.id)
-    return connection.execute(query.limit(limit).offset(offset)).all()
+    rows = connection.execute(query.limit(limit).offset(offset)).all()
+    standings = standing(connection, [row.id for row in rows])
+    return [(row, standings[row.id]) for row in rows if standings[row.id]["counts"]]
 
 
 def count(connection: Connection) -> int:

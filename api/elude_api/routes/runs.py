@@ -1,13 +1,12 @@
 """Submitting, listing and steering runs."""
 
-from contextlib import suppress
 from functools import partial
 from typing import Annotated, Any, Literal, Self
 
 from fastapi import APIRouter, Query, Response
 from pydantic import BaseModel, Field, model_validator
 
-from elude.errors import EludeError, SpecError
+from elude.errors import SpecError
 from elude.runs.earlier import with_earlier_runs
 from elude.settings import MAX_ITERATIONS, Settings
 from elude.spec.faults import validate
@@ -17,6 +16,7 @@ from elude_api.bodies import Body, documented_body
 from elude_api.service import Service, TheService
 from elude_api.views.runs import RunView
 from elude_store import runs
+from elude_store.errors import unless_faulty
 from elude_store.records import StoredRun
 from elude_store.scheduling import control
 
@@ -57,7 +57,7 @@ class Extension(Settings):
 def _describe(service: Service, run: StoredRun) -> RunView:
     view = RunView.of(run.row, service)
     if view.status not in runs.ACTIVE and view.summary is None and view.iteration:
-        with suppress(EludeError):  # its plug-in may be gone or faulty, and the run should still be listed
+        with unless_faulty():
             view.summary = run.summary
     return view
 

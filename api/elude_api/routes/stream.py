@@ -35,15 +35,10 @@ def _update(run: StoredRun, progress: bytes, columns: list[str] | None, after: i
 
 async def _follow(service: Service, run_id: str, columns: list[str] | None, cursor: int) -> AsyncIterator[bytes]:
     audience, told, last_sent = service.audience, b"", time.monotonic()
-    yield b"retry: 1000\n\n"
     with audience.viewing(run_id):
         while not service.stopping.is_set():
             await audience.wait(run_id)
-            try:
-                run, progress = await audience.shared(run_id, _look, service, run_id)
-            except NotFound:
-                yield b'event: end\ndata: {"status":"deleted"}\n\n'
-                return
+            run, progress = await audience.shared(run_id, _look, service, run_id)
             while (progress != told or cursor < run.row.iteration) and not service.stopping.is_set():
                 until = max(cursor, min(run.row.iteration, cursor + MOST_ROWS_PER_MESSAGE))
                 key = (progress, tuple(columns or ()), cursor)
@@ -59,6 +54,15 @@ async def _follow(service: Service, run_id: str, columns: list[str] | None, curs
                 last_sent = time.monotonic()
 
 
+async def _until_deleted(messages: AsyncIterator[bytes]) -> AsyncIterator[bytes]:
+    yield b"retry: 1000\n\n"
+    try:
+        async for message in messages:
+            yield message
+    except NotFound:
+        yield b'event: end\ndata: {"status":"deleted"}\n\n'
+
+
 @router.get("/stream", response_class=Response, responses={200: {"content": {"text/event-stream": {}}}})
 def stream_run(
     run: ReadableRun,
@@ -69,5 +73,5 @@ def stream_run(
 ) -> EventSourceResponse:
     """`update` messages with `run`, `metrics`, `events` and `viewers`, from iteration `after` + 1, then one `end`."""
     run.read_metrics(columns, until=0)  # a wrong name is refused now, while a status can still be sent
-    messages = _follow(service, run.row.id, columns, after if last_event_id is None else last_event_id)
+    messages = _until_deleted(_follow(service, run.row.id, columns, after if last_event_id is None else last_event_id))
     return EventSourceResponse(messages, headers={"Cache-Control": "no-store", "X-Accel-Buffering": "no"})

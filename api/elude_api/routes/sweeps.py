@@ -56,9 +56,8 @@ def list_sweeps(
 ) -> Response:
     """A page of sweeps, newest first. The header `X-Total-Count` says how many there are."""
     with service.database.read() as connection:
-        rows, total = sweeps.find(connection, limit, offset), sweeps.count(connection)
-        standing = sweeps.standing(connection, [row.id for row in rows])
-    return FastJson([views.progress_of(row, standing[row.id]) for row in rows], headers={"X-Total-Count": str(total)})
+        found, total = sweeps.find(connection, limit, offset), sweeps.count(connection)
+    return FastJson([views.progress_of(*each) for each in found], headers={"X-Total-Count": str(total)})
 
 
 @router.get("/{sweep_id}", response_model=views.SweepView)

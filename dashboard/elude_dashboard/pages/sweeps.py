@@ -28,9 +28,7 @@ _views: Memo[bytes] = Memo(size=16)
 def sweep_list(_: Reader, service: TheService, request: Request, number: PageNumber = 1) -> Response:
     with service.database.read() as connection:
         pager = Pager(number, sweeps.count(connection))
-        rows = sweeps.find(connection, pager.size, pager.offset)
-        standing = sweeps.standing(connection, [row.id for row in rows])
-    listed = [progress_of(row, standing[row.id]) for row in rows]
+        listed = [progress_of(*each) for each in sweeps.find(connection, pager.size, pager.offset)]
     return page(request, "sweeps.html", sweeps=listed, pager=pager)
 
 

@@ -8,7 +8,6 @@ from elude.bundles.format import Manifest, RunFacts, SweepFacts
 from elude.bundles.writing import BundledRun, write_bundle
 from elude.contracts import Columns, Json
 from elude.files.strategy_files import Strategies
-from elude_store import runs as run_queries
 from elude_store.database import Database
 from elude_store.errors import NotFound
 from elude_store.records import StoredRun
@@ -23,11 +22,7 @@ def metric_parts(run: StoredRun, columns: Sequence[str] | None = None, after: in
     """At least one part, which is empty if there are no rows."""
     step = max(1, VALUES_PER_PART // len(columns or run.column_names))
     for start in range(after, max(run.row.iteration, after + 1), step):
-        part = run.read_metrics(columns, start, start + step)
-        # The rows of a run that was deleted meanwhile would pass for gaps.
-        with run.database.read() as connection:
-            run_queries.get(connection, run.row.id, brief=True)
-        yield part
+        yield run.read_metrics(columns, start, start + step)
 
 
 def strategies_of(run: StoredRun) -> Strategies:

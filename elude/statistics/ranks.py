@@ -1,16 +1,18 @@
 """Whether samples differ: Mann and Whitney's rank test, Holm's correction and Cliff's delta."""
 
 import math
-from collections import defaultdict
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 
 import numpy as np
 
+from elude.contracts import Floats
+
 ALPHA = 0.05
-LARGEST_EXACT = 30
-"""SciPy's own choice is 8, with which a ninth seed would weaken the evidence of eight."""
+LARGEST_EXACT = 2500
+"""The product of two samples' sizes, up to which counting every split takes a few milliseconds."""
 SIZES = ((0.147, "negligible"), (0.33, "small"), (0.474, "medium"), (math.inf, "large"))
 """The usual names for the size of Cliff's delta, by upper bound."""
 
@@ -35,23 +37,76 @@ class Difference:
 
 def differences(pairs: Sequence[Pair], family: int | None = None) -> list[Difference]:
     """Two-sided tests of each pair of samples. If they were picked from a larger `family`, Holm allows for that."""
-    p, effect = np.ones(len(pairs)), np.zeros(len(pairs))
-    # SciPy tests many pairs at once, if they are alike in size and method.
-    alike = defaultdict(list)
-    for index, (first, second) in enumerate(pairs):
-        alike[len(first), len(second), len({*first, *second}) < len(first) + len(second)].append(index)
-    for (left, right, tied), indices in alike.items():
-        from scipy.stats import mannwhitneyu
+    tests = [_test(*pair) for pair in pairs]
+    adjusted = holm([p for p, _ in tests], family or len(pairs))
+    return [Difference(p, p_holm, effect) for (p, effect), p_holm in zip(tests, adjusted, strict=True)]
 
-        method = "asymptotic" if tied or max(left, right) > LARGEST_EXACT else "exact"
-        samples = (np.array([pairs[index][side] for index in indices]) for side in (0, 1))
-        with np.errstate(invalid="ignore", divide="ignore"):
-            test = mannwhitneyu(*samples, axis=1, method=method)
-        # With ties, the normal approximation can promise more than so few runs could ever show.
-        p[indices] = np.clip(np.nan_to_num(test.pvalue, nan=1), _least_p(left, right), 1)
-        effect[indices] = 1 - 2 * test.statistic / (left * right)
-    adjusted = holm(p.tolist(), family or len(pairs))
-    return [Difference(*numbers) for numbers in zip(p.tolist(), adjusted, effect.tolist(), strict=True)]
+
+def _test(first: Sequence[float], second: Sequence[float]) -> tuple[float, float]:
+    """The p value, as twice the smaller tail over all splits of the pooled values, and Cliff's delta."""
+    if len(first) > len(second):
+        p, effect = _test(second, first)
+        return p, 0 - effect
+    # Tied values share their mean rank. Ranks count from 0 and are doubled, which keeps them whole.
+    ranks: list[int] = []
+    rank_of = {}
+    for value, count in sorted(Counter([*first, *second]).items()):
+        rank_of[value] = 2 * len(ranks) + count - 1
+        ranks += [rank_of[value]] * count
+    size, total = len(first), sum(rank_of[value] for value in first)
+    excess, pairs = total - size * (len(ranks) - 1), size * len(second)
+    if pairs <= LARGEST_EXACT:
+        splits = _splits_by_rank_sum(tuple(ranks), size)
+        tail = min(splits[: total + 1].sum(), splits[total:].sum()) / splits.sum()
+    else:
+        centred = np.array(ranks) - (len(ranks) - 1.0)
+        margin = 1.05 + 2 / size  # covers the approximation's error, as measured against the count
+        tail = margin * _upper_tail(centred if excess > 0 else -centred[::-1], size, abs(excess))
+    return min(max(2 * float(tail), _least_p(size, len(second))), 1), -excess / pairs
+
+
+@lru_cache(maxsize=128)
+def _splits_by_rank_sum(ranks: tuple[int, ...], size: int) -> Floats:
+    """In how many ways `size` of the ascending `ranks` add up to each sum (Streitberg and Röhmel's shift algorithm)."""
+    ways = np.zeros((size + 1, sum(ranks[-size:]) + 1))
+    ways[0, 0] = 1
+    for seen, rank in enumerate(ranks):
+        # Only the choices so far that can still grow to `size`, and only the sums that those can have.
+        fewest, most = max(0, size - len(ranks) + seen), min(seen, size - 1)
+        low, high = sum(ranks[:fewest]), sum(ranks[seen - most : seen]) + 1
+        ways[fewest + 1 : most + 2, low + rank : high + rank] += ways[fewest : most + 1, low:high]
+    return np.array(ways[size])
+
+
+def _upper_tail(scores: Floats, size: int, total: float) -> float:
+    """The chance that `size` of the ascending, centred `scores` reach `total`, by Skovgaard's double saddlepoint.
+
+    Unlike the normal curve, it follows the skew that ties bring. The correction for continuity is half the widest step.
+    """
+    total -= np.diff(scores).max() / 2
+    share = size / len(scores)
+    if total <= 0.1 * scores.std() * math.sqrt(size * (1 - share)):  # the formula is 0 / 0 at the mean
+        return 0.5
+    design = np.stack([np.ones(len(scores)), scores / scores.std()])
+    wanted = np.array([size, total / scores.std()])
+
+    def loss(tilt: Floats) -> float:
+        return float(np.logaddexp(0, tilt @ design).sum() - tilt @ wanted)
+
+    tilt = untilted = np.array([math.log(share / (1 - share)), 0])
+    for _ in range(100):  # Newton's method, with steps halved until they descend
+        chance = (1 + np.tanh(tilt @ design / 2)) / 2
+        curvature = design * (chance * (1 - chance)) @ design.T
+        slope = design @ chance - wanted
+        step = np.linalg.solve(curvature, slope)
+        if step @ slope < 1e-8:
+            break
+        while loss(tilt - step) > loss(tilt):
+            step /= 2
+        tilt = tilt - step
+    w = math.sqrt(2 * (loss(untilted) - loss(tilt)))
+    u = tilt[1] * math.sqrt(np.linalg.det(curvature) / (size * (1 - share)))
+    return math.erfc((w + math.log(u / w) / w) / math.sqrt(2)) / 2
 
 
 def _least_p(left: int, right: int) -> float:

@@ -108,6 +108,6 @@ def _warm_up(sweep: Sweep) -> None:
 
 
 def _load_statistics(sweep: Sweep) -> None:
-    """Importing what the table needs takes most of a second, which is better spent while no core stands idle."""
+    """Importing what the table needs takes a moment, which is better spent while no core stands idle."""
     if len(sweep.seeds) > 1:
-        import_module("scipy.stats" if len(sweep.cells) > 1 else "scipy.special")
+        import_module("scipy.special")

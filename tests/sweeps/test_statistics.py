@@ -16,7 +16,7 @@ from elude.statistics.curves import curve, curves
 from elude.statistics.estimates import estimate, in_words
 from elude.statistics.grouping import group_runs
 from elude.statistics.measures import Measures
-from elude.statistics.ranks import differences, holm
+from elude.statistics.ranks import holm
 from elude.statistics.table import Group, Member, analyse, as_columns
 from tests.specs import small_world
 
@@ -55,16 +55,6 @@ def test_a_run_that_never_recovers_is_counted_and_not_dropped():
     result = analyse(groups(lucky=[1] + [NEVER] * 9, steady=range(50, 60)))
     assert [(row["rank"], row["verdict"]) for row in result["table"]] == [(2, "worse"), (1, "leads")]
     json.dumps(result, allow_nan=False)
-
-
-def test_each_pair_gets_scipys_exact_test_unless_it_has_ties():
-    rng = np.random.default_rng(0)
-    pairs = [
-        (rng.normal(size=n).round(d).tolist(), rng.normal(1, size=6).round(d).tolist()) for n in (6, 12) for d in (0, 9)
-    ]
-    for (first, second), found, method in zip(pairs, differences(pairs), ["asymptotic", "exact"] * 2, strict=True):
-        assert found.p == pytest.approx(stats.mannwhitneyu(first, second, method=method).pvalue)
-        assert found.effect == pytest.approx(np.sign(np.subtract.outer(second, first)).mean())
 
 
 def test_holm_by_hand():

@@ -41,7 +41,7 @@ class Archive:
         self.stored = 0
         self.cursor = 0
 
-    def store(self, weights: Floats, now: int, origin: str, fitness: float | None = None) -> list[Json]:
+    def store(self, weights: Floats, now: int, origin: str, **story: float | None) -> list[Json]:
         if not self.slots or any(np.array_equal(entry["weights"], weights) for entry in self.entries):
             return []
         events = []
@@ -52,8 +52,7 @@ class Archive:
         place = {"entry": self.stored + 1, "slot": self.stored % self.slots + 1}
         self.stored += 1
         self.entries.append(place | {"since": now, "weights": weights.copy()})
-        story = {"origin": origin, "fitness": fitness, "weights": weights.tolist()}
-        return [*events, {"kind": "archive_store"} | place | story]
+        return [*events, {"kind": "archive_store", **place, "origin": origin, **story, "weights": weights.tolist()}]
 
     def take(self, count: int) -> list[Json]:
         """The next `count` entries in cyclic order, carrying on from the last call."""

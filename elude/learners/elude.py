@@ -68,12 +68,14 @@ class Elude(Ring):
         rules, events = self.settings.archive, []
         if self.age == 1:
             for weights in rules.strategies:
-                events += self.archive.store(self.space.clip(np.array(weights)), 0, "given")
+                events += self.archive.store(self.space.clip(np.array(weights)), 0, "given", fitness=None)
         if self.age % rules.store_every == 0:
             holder = self.best_fitness.argmax()
             gbest, scale = float(self.best_fitness[holder]), self.space.fitness_range
             if gbest > (scale[0] + rules.threshold * (scale[1] - scale[0]) if scale else -np.inf):
-                events += self.archive.store(self.best_position[holder], self.age, "learned", gbest)
+                # A personal best outlives its task, so it may stem from an earlier phase.
+                story = {"fitness": gbest, "learned_at": int(self.best_age[holder])}
+                events += self.archive.store(self.best_position[holder], self.age, "learned", **story)
         return events
 
     def _renew(self) -> list[Json]:

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import elude
+from elude.figures.archive import archive_entries
 from tests.specs import small_world
 
 SEEDS = (0, 1, 2)
@@ -43,6 +44,15 @@ def test_the_archive_recovers_a_known_phase_faster():
     assert None not in knowing
     assert max(knowing) <= 20
     assert all(time is None or time > max(knowing) for time in recovery({"slots": 0}))
+
+
+def test_an_entry_stored_after_a_change_belongs_to_the_task_that_it_was_learned_on():
+    result = run("elude", 1, ("grazing", 298), ("hunting", 50))
+    (entry,) = archive_entries(result.events, result.spec.problem.spans, 348)
+    assert (entry.stored, entry.origin) == (300, "grazing")
+    replay = result.spec.problem.replay(result, {"entry": "1"})
+    assert (replay["label"], replay["fitness"] > 0.7) == ("grazing", True)
+    assert result.metrics["best"][replay["iteration"] - 1] == entry.fitness
 
 
 @pytest.mark.parametrize("learner", [{"kind": "elude"}, {"kind": "pso"}, {"kind": "pso", "informed": True}])

@@ -159,7 +159,24 @@ def test_restarts_leave_a_local_optimum():
         return np.maximum(1 - np.abs(x[:, 0]), 2 - 2 * np.abs(np.abs(x[:, 0]) - 4.5))
 
     assert abs(Trial(0, [-5], [5]).run(two_hills, 1000).learner.recommend()[0]) == pytest.approx(4.5, abs=0.01)
-    assert abs(Trial(0, [-5], [5], restarts=False).run(two_hills, 60).learner.recommend()[0]) < 0.01
+    assert abs(Trial(0, [-5], [5], restarts=False).run(two_hills, 1000).learner.recommend()[0]) < 0.01
+
+
+def test_an_entry_stems_from_before_a_change_that_is_seen_late():
+    trial = Trial().run(hill(A, 0), 100)
+    trial.learner.settings = Recall.Settings(detection=False)
+    trial.run(hill(A, 0, height=0.5), 15)
+    trial.learner.settings = Recall.Settings()
+    trial.run(hill(A, 0, height=0.5), 15)
+    assert trial.of("archive_store", "learned_at")[0] <= 100 < trial.of("archive_store")[0] - 15
+
+
+def test_a_checkpoint_that_does_not_say_when_its_champion_was_crowned_carries_on():
+    trial = Trial().run(hill(A, 0), 100)
+    state = unpack(pack(trial.learner.save()))
+    del state["champion"]["crowned"]
+    trial.learner.restore(state)
+    assert 90 < trial.run(hill(B, 0), 5).of("archive_store", "learned_at")[0] <= 100
 
 
 def test_a_full_archive_drops_what_is_not_wanted_and_its_events_tell_the_story():
@@ -209,7 +226,9 @@ def test_in_the_world_it_learns_recalls_and_replays():
     result = elude.run({"seed": 1, "problem": {"kind": "world", "phases": phases}, "learner": {"kind": "recall"}})
     assert min(phase["final"] for phase in result.summary["phases"]) > 0.9
     assert [e["iteration"] for e in result.events if e["kind"] == "change_detected"] == [152, 302]
-    assert result.spec.problem.replay(result, {"entry": "1", "tasks": "grazing"})["fitness"] > 0.9
+    replays = [result.spec.problem.replay(result, {"entry": "1", "seed": str(seed)}) for seed in range(5)]
+    assert {replay["label"] for replay in replays} == {"grazing"}
+    assert np.mean([replay["fitness"] for replay in replays]) > 0.9
 
 
 def test_too_many_dimensions_are_refused():

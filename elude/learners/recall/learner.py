@@ -196,7 +196,7 @@ class Recall(Learner):
         return self._crown(winner)
 
     def _crown(self, winner: Strategy) -> list[Json]:
-        self.champion = winner
+        self.champion, winner.crowned = winner, self.age
         if not winner.entry:
             return []
         self.archive[winner.entry].wanted = self.age

@@ -18,6 +18,8 @@ class Strategy:
     """Its latest scores, oldest first."""
     entry: int = 0
     """Its number in the archive; 0 if it is not there."""
+    crowned: int = 0
+    """When it became the champion; 0 for the first, and in checkpoints of 0.2.0."""
 
     def note(self, scores: list[float], keep: int) -> None:
         self.scores = (self.scores + scores)[-keep:]
@@ -54,6 +56,5 @@ def store(archive: dict[int, Entry], champion: Strategy, witness: Strategy, reca
         champion.weights, entry=number, slot=slot, since=now, fitness=fitness, signature=signature, wanted=now
     )
     story = {"origin": "learned", "fitness": fitness, "weights": champion.weights.tolist()}
-    # A change is usually seen within a few iterations, so this one still belongs to the old task.
-    story["learned_at"] = max(1, now - 10)
+    story["learned_at"] = champion.crowned or max(1, now - 10)  # most changes are seen within 10 iterations
     return [*events, {"kind": "archive_store", "entry": number, "slot": slot} | story]

@@ -37,7 +37,17 @@ def cases() -> list[tuple[str, str, list]]:
     return found
 
 
-def time_numba(task: str, weights: np.ndarray) -> dict[str, float]:
+def check_same_world(name: str, counts: np.ndarray, task: str, weights: np.ndarray) -> None:
+    """A baseline draws other random numbers, so each mean count must agree within its error and the grid's rounding."""
+    from elude.world import World
+
+    ours = World().simulate(weights, np.arange(len(weights)), task)
+    for count, own, gaps in zip(ours._fields, ours, np.transpose(counts) - ours, strict=True):
+        if abs(gaps.mean()) > 4 * gaps.std(ddof=1) / len(gaps) ** 0.5 + 0.002 * own.mean():
+            raise RuntimeError(f"{name} plays another world: in {task}, its {count} is off by {gaps.mean():.3g}")
+
+
+def time_numba(task: str, weights: np.ndarray) -> dict:
     from benchmarks.baselines import world_scalar
     from elude.world import World
 
@@ -45,16 +55,17 @@ def time_numba(task: str, weights: np.ndarray) -> dict[str, float]:
     generation = partial(World().simulate, weights, seeds, task)
     scalar = partial(world_scalar.simulate, weights, seeds, list(TASKS).index(task))
     times = nanoseconds({"ours": lambda: [generation() for _ in range(STRETCH)], "scalar": scalar}, rounds=8)
-    return times | {"ours": times["ours"] / STRETCH}
+    return times | {"ours": times["ours"] / STRETCH, "counts": scalar().tolist()}
 
 
-def time_jax(task: str, weights: np.ndarray) -> dict[str, float]:
+def time_jax(task: str, weights: np.ndarray) -> dict:
     from benchmarks.baselines import world_jax
 
-    return nanoseconds({"jax": partial(world_jax.simulate, weights, np.arange(PARTICLES), list(TASKS).index(task))}, 4)
+    generation = partial(world_jax.simulate, weights, np.arange(PARTICLES), list(TASKS).index(task))
+    return nanoseconds({"jax": generation}, 4) | {"counts": generation().tolist()}
 
 
-def in_own_process(python: object, timer: str, work: list, environment: dict[str, str]) -> list[dict[str, float]]:
+def in_own_process(python: object, timer: str, work: list, environment: dict[str, str]) -> list[dict]:
     command = [str(python), "-m", "benchmarks.kernel", timer]
     root = Path(__file__).parents[1]
     answer = subprocess.check_output(command, input=json.dumps(work), text=True, cwd=root, env=os.environ | environment)
@@ -70,7 +81,9 @@ def main() -> None:
     rows = []
     for target, environment in targets.items():
         numba = in_own_process(sys.executable, "time_numba", work, environment)
-        for (task, strategies, _), times, peer in zip(work, numba, jax, strict=True):
+        for (task, strategies, weights), times, peer in zip(work, numba, jax, strict=True):
+            check_same_world("scalar Numba", times["counts"], task, np.array(weights))
+            check_same_world("JAX", peer["counts"], task, np.array(weights))
             ours, others = times["ours"], (times["scalar"], peer["jax"])
             rows.append([target, TASKS[task], strategies, ours, *others, *(other / ours for other in others)])
     header = ["Ours, ns per agent-step", "Scalar Numba", "JAX", "Times faster than scalar", "Than JAX"]

@@ -1,9 +1,11 @@
 from pathlib import Path
+from typing import get_args
 
 import pytest
 
 import elude
 from elude.reproduce import classifier
+from elude.reproduce.findings import Verdict
 from elude.reproduce.lab import Lab
 
 ROOT = Path(__file__).parents[2]
@@ -16,10 +18,10 @@ def test_the_docs_give_the_verdicts_that_the_data_give():
 
     rows = [line.split(" | ") for line in (ROOT / "docs" / "classifier.md").read_text().splitlines()]
     documented = {row[0].removeprefix("| "): row[1].strip("*") for row in rows if len(row) > 2}
-    for finding in sections[-1].findings:
-        # With fewer blocks and seeds a narrow margin may be unclear, but never the opposite.
-        assert finding.verdict in {documented[finding.claim], "unclear", "partly holds"}, finding
-    assert {"holds", "fails"} <= {finding.verdict for finding in sections[-1].findings}
+    documented = {claim: verdict for claim, verdict in documented.items() if verdict in get_args(Verdict)}
+    # This margin is too narrow for a quick reproduction's fewer blocks and seeds.
+    expected = documented | {"Direction rescales the z curve": "unclear"}
+    assert {finding.claim: finding.verdict for finding in sections[-1].findings} == expected
 
 
 @pytest.mark.parametrize("name", ["fuzzy.yaml", "own-maze.yaml"])

@@ -15,6 +15,13 @@ class Settings(BaseModel):
     mistaken_keys: ClassVar[dict[str, str]] = {}
     """For keys that people expect here, what to write instead."""
 
+    def in_effect(self, stored: dict[str, Any]) -> dict[str, Any]:
+        """`stored`, which is these settings as plain data, without what others override and with one spelling.
+
+        Two cells of a sweep for which this is equal would be the same run, so the sweep is refused.
+        """
+        return stored
+
     @field_validator("*", mode="before")
     @classmethod
     def _true_is_no_number(cls, value: Any, info: ValidationInfo) -> Any:

@@ -16,7 +16,7 @@ from elude.sweeps.result import SweepResult
 def sweep_result(bundle: Bundle) -> SweepResult:
     if not (facts := bundle.manifest.sweep):
         raise InputError("this bundle holds runs, and no sweep")
-    plan = Sweep.parse(facts.spec).labelled((cell.label, cell.settings) for cell in facts.cells)
+    plan = Sweep.stored(facts.spec, [(cell.label, cell.settings) for cell in facts.cells])
     sweep, members = SweepResult.temporary(plan), []
     for (cell, _), result in zip(plan.places(), bundle.results(), strict=True):
         members.append(outcome := Outcome.of(result, cell))

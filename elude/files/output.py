@@ -83,7 +83,7 @@ def load_sweep(file: Path) -> SweepResult:
     runs = file.absolute().parent / RUNS_FOLDER
     try:
         described = json.loads(file.read_bytes())
-        plan = Sweep.parse(described["spec"]).labelled((row["label"], row["settings"]) for row in described["table"])
+        plan = Sweep.stored(described["spec"], [(row["label"], row["settings"]) for row in described["table"]])
         listed = zip(plan.places(), described["members"], strict=True)
         members = [_member(runs, *place, member["digest"], member["error"]) for place, member in listed]
     except InputError:

@@ -43,9 +43,13 @@ class FunctionProblem(Problem):
     def evaluate(self, batch: Batch) -> ArrayLike:
         # A copy, because the function may well write to its argument.
         values = [self.function(x, **self._context(batch, row)) for row, x in enumerate(batch.candidates.copy())]
-        if odd := [value for value in values if np.ndim(value) or np.asarray(value).dtype.kind not in "biuf"]:
-            raise EludeError(f"problem '{self.kind}': the function must return one number, not {odd[0]!r:.100}")
-        return values
+        return list(map(self._number, values))
+
+    def _number(self, value: Any) -> float:
+        array = np.asarray(value)
+        if array.size != 1 or array.dtype.kind not in "biuf":
+            raise EludeError(f"problem '{self.kind}': the function must return one number, not {value!r:.100}")
+        return array.item()
 
     def _context(self, batch: Batch, row: int) -> dict[str, Any]:
         context: dict[str, Any] = {"iteration": batch.iteration, "evaluation": batch.share(row, row + 1).evaluation}
@@ -59,8 +63,8 @@ def fitness(
 ) -> Callable[[F], F]:
     """A decorator that registers a function of one candidate as a problem, by default under the function's name.
 
-    `bounds` holds a (low, high) pair for each dimension. Higher fitness is better. The function is also given
-    whichever of `iteration`, `evaluation` and `rng` it has a parameter for.
+    `bounds` holds a (low, high) pair for each dimension, or is (lows, highs). Higher fitness is better. The function is
+    also given whichever of `iteration`, `evaluation` and `rng` it has a parameter for.
     """
     limits = _as_limits(bounds)
 
@@ -86,16 +90,39 @@ def maximize(
     return run({"seed": seed, "problem": {"kind": "function", "iterations": iterations}, "learner": learner})
 
 
-def _as_limits(bounds: ArrayLike) -> Floats:
+def _as_limits(bounds: Any) -> Floats:
+    """A (low, high) row for each dimension, from such pairs, from (lows, highs), or from SciPy's `Bounds`."""
+    if hasattr(bounds, "lb"):
+        bounds = list(zip(*np.broadcast_arrays(bounds.lb, bounds.ub), strict=True))
     try:
         limits = np.array(bounds, np.float64)
     except (TypeError, ValueError):
         limits = np.empty(0)
+    if limits.ndim == 2 and len(limits) == 2 and (limits.shape[1] != 2 or _are_lows_and_highs(bounds, limits)):
+        limits = limits.T
     if limits.shape[1:] != (2,) or not np.isfinite(limits).all() or (limits[:, 0] > limits[:, 1]).any():
         raise InputError(
             f"bounds need a finite (low, high) pair for each dimension, as in [(-5, 5)] * 3: {bounds!r:.100}"
         )
     return limits
+
+
+def _are_lows_and_highs(bounds: Any, square: Floats) -> bool:
+    """Two by two numbers fit either form, so their order and their brackets have to tell."""
+    as_pairs, as_rows = square[:, 1] - square[:, 0], square[1] - square[0]
+    if not (as_rows.min() >= 0 and as_rows.any()) or square[0, 1] == square[1, 0]:
+        return False
+    if not as_pairs.any():
+        return True
+    if isinstance(bounds[0], tuple) and (isinstance(bounds, list) or as_pairs.min() > 0):
+        return False
+    if as_pairs.min() < 0:
+        return True
+    usual_for_rows = isinstance(bounds, tuple) or (isinstance(bounds, list) and isinstance(bounds[0], np.ndarray))
+    if usual_for_rows or not as_pairs.all():
+        pairs, rows = (list(map(tuple, each.tolist())) for each in (square, square.T))
+        raise InputError(f"these bounds can be read in two ways; write {pairs} for pairs, or {rows} for (lows, highs)")
+    return False
 
 
 def _problem_of(

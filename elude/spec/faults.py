@@ -3,6 +3,7 @@
 import re
 import reprlib
 from collections.abc import Iterator, Sequence
+from datetime import date
 from typing import Any, TypeVar, get_args
 
 from pydantic import BaseModel, ValidationError
@@ -50,6 +51,8 @@ def _explain(model: type[BaseModel], detail: ErrorDetails, prefix: str) -> Itera
         message = "this setting is required; add it"
     elif kind == "value_error":
         message = str(cause)
+    elif kind == "string_type" and isinstance(given, int | float | date):
+        message = f"{reprlib.repr(given)} was not read as text; put it in quotes"
     elif isinstance(given, str) and re.fullmatch(r"\s*[-+]?[\d.]+(,\d+)+\s*", given[:100]):
         message = f"{given!r} has a comma; {COMMA_FIX}"
     elif kind in {"literal_error", "enum"}:

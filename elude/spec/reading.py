@@ -3,9 +3,10 @@
 import json
 import re
 import tomllib
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,10 @@ from elude.errors import SpecError
 from elude.spec import yaml_text
 
 MAX_BYTES = 4 * 2**20
+
+_LINE_END = re.compile(rb"\r{1,2}\n|\r")
+_JSON_START = re.compile(r'\s*(\{\s*["/]|/[/*])')
+_STRING_OR_COMMENT = re.compile(r'"(?:[^"\\\n]|\\.)*+"?|(?<!:)(/[/*])')
 
 
 @dataclass(frozen=True)
@@ -45,7 +50,6 @@ def read_bytes(raw: bytes, toml: bool = False) -> Document:
     text = _decode(raw, "")
     try:
         data = _read_toml(text) if toml else _read_json_or_yaml(text)
-        yaml_text.check_size(data)
     except RecursionError:
         raise yaml_text.too_deep() from None
     if not isinstance(data, dict):
@@ -83,32 +87,45 @@ def _bytes_of(path: Path, field: str) -> bytes:
 
 
 def _decode(raw: bytes, field: str) -> str:
+    """The text, with every line end as a line feed."""
     if len(raw) > MAX_BYTES:
         raise SpecError.at(field, f"the file is larger than the limit of {MAX_BYTES // 2**20} MiB")
     try:
-        return raw.decode("utf-8-sig")
+        return _LINE_END.sub(b"\n", raw).decode("utf-8-sig")
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
-        message = f"the file's encoding is not UTF-8 (byte 0x{error.object[error.start]:02x} on its line {line})"
-        raise SpecError.at(field, f"{message}; save it as UTF-8", None if field else line) from None
+        message = (
+            f"the file's encoding is not UTF-8 (byte 0x{error.object[error.start]:02x} on its line {line}); save text "
+            "as UTF-8, and a binary file, such as .npy or .xlsx, as text (by numpy.savetxt, or as CSV)"
+        )
+        raise SpecError.at(field, message, None if field else line) from None
 
 
 def _read_toml(text: str) -> Any:
     try:
-        return tomllib.loads(text)
+        data = tomllib.loads(text)
     except ValueError as error:
         place = re.search(r"at line (\d+)", str(error))
         line = int(place[1]) if place else None
-        comma = line and re.search(r"=\s*[-+]?\d+,\d", text.split("\n")[line - 1])
-        cause = yaml_text.COMMA if comma else str(error).replace("Cannot overwrite a value", "duplicate key")
+        written = text.split("\n")[line - 1] if line else ""
+        cause = str(error).replace("Cannot overwrite a value", "duplicate key")
+        if re.search(r"=\s*[-+]?\d+,\d", written):
+            cause = yaml_text.COMMA
+        elif "Invalid value" in cause or "Expected newline" in cause:
+            cause += "; text goes in straight quotes"
         raise SpecError.at("", f"not valid TOML: {cause}", line) from None
+    return _with_names_as_typed(data, text, partial(tomllib.loads, text, parse_float=str))
 
 
 def _read_json_or_yaml(text: str) -> Any:
     # JSON is YAML, but its own parser is a hundred times faster. What that refuses, YAML reads or explains.
-    with suppress(ValueError):
-        return json.loads(text, object_pairs_hook=_without_duplicates)
-    return yaml_text.read(text)
+    try:
+        data = json.loads(text, object_pairs_hook=_without_duplicates)
+    except ValueError as error:
+        if isinstance(error, json.JSONDecodeError) and _JSON_START.match(text):
+            return _read_faulty_json(text, error)
+        return yaml_text.read(text)
+    return _with_names_as_typed(data, text, partial(json.loads, text, parse_float=str))
 
 
 def _without_duplicates(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -116,3 +133,46 @@ def _without_duplicates(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     if len(block) < len(pairs):
         raise ValueError("duplicate key")
     return block
+
+
+def _read_faulty_json(text: str, slip: json.JSONDecodeError) -> Any:
+    """YAML forgives a trailing comma or a bare word, but would take a comment for part of a key or a value."""
+    if comment := next((found for found in _STRING_OR_COMMENT.finditer(text) if found[1]), None):
+        line = text.count("\n", 0, comment.start()) + 1
+        raise SpecError.at("", f"JSON has no {comment[1]} comments; remove this one, or put it in 'notes'", line)
+    try:
+        return yaml_text.read(text)
+    except SpecError as error:
+        if "YAML" not in str(error):
+            raise
+        raise SpecError.at("", f"not valid JSON: {slip.msg} (column {slip.colno})", slip.lineno) from None
+
+
+def _with_names_as_typed(data: Any, text: str, read_floats_as_text: Callable[[], Any]) -> Any:
+    """JSON or TOML `data` within the limits, where a name such as 1.10 that lacks its quotes is text."""
+    yaml_text.check_size(data)
+    floats_as_text = cache(read_floats_as_text)
+
+    def typed(path: tuple[Any, ...]) -> str:
+        value = floats_as_text()
+        for step in path:
+            value = value[step]
+        if (spelling := str(value).lower() if isinstance(value, bool) else str(value)) in words():
+            return spelling
+        raise SpecError.at(".".join(map(str, path)), "put this text in quotes, so that it stays as you typed it")
+
+    @cache
+    def words() -> set[str]:
+        return set(re.findall(r"[\w.+-]+", text))
+
+    def visit(node: Any, path: tuple[Any, ...], is_name: bool) -> None:
+        for key, value in node.items() if isinstance(node, dict) else enumerate(node):
+            within = is_name if isinstance(node, list) else yaml_text.holds_names(key, is_name)
+            if isinstance(value, dict | list):
+                visit(value, (*path, key), within)
+            elif within and not isinstance(value, str | None):
+                node[key] = typed((*path, key))
+
+    if isinstance(data, dict):
+        visit(data, (), False)
+    return data

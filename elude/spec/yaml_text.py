@@ -22,13 +22,18 @@ MAX_YAML_NODES = 15_000
 LONGEST_TEXT_TO_LOCATE_IN = 50_000
 
 COMMA = "a number has a comma in it; write a decimal point and no thousands separator, as in 0.5 or 1000"
-_TEXT_FIELDS = {"name", "notes", "tags"}
+_NAMES = re.compile(r"(^|\.)(name|label|notes|tags(\.[-*\d]+)?)$")
 _TAG = "tag:yaml.org,2002:"
 _PLAIN_TAGS = {_TAG + name for name in ("null", "bool", "int", "float", "str", "seq", "map", "merge")}
 
 
 def too_deep() -> SpecError:
     return SpecError.at("", f"the spec is nested deeper than the limit of {MAX_DEPTH} levels")
+
+
+def holds_names(key: str, around: bool) -> bool:
+    """Whether values under this key, which may be an axis, are text however they look. `around` is its block's."""
+    return bool(_NAMES.search(key)) or (around and key == "choices")
 
 
 def check_size(data: Any) -> None:
@@ -96,7 +101,7 @@ def read(text: str) -> Any:
         if root is None:
             return None
         check_size(root)
-        _review(root, as_text=False, top=True)
+        _review(root, as_text=False)
         return reader.constructor.construct_document(root)
     except MaxDepthExceededError:
         raise too_deep() from None
@@ -116,17 +121,17 @@ def read(text: str) -> Any:
         raise SpecError.at("", f"not valid YAML: {str(error)[:200]}") from None
 
 
-def _review(node: Node, as_text: bool, top: bool = False) -> None:
-    """Refuses what would be misread, and keeps dates, and labels that look like numbers, as they were typed."""
+def _review(node: Node, as_text: bool) -> None:
+    """Refuses what would be misread, and keeps dates, and names that look like numbers, as they were typed."""
     line = node.start_mark.line + 1
-    if isinstance(node, ScalarNode) and (node.tag == _TAG + "timestamp" or (as_text and node.tag != _TAG + "null")):
+    if isinstance(node, ScalarNode) and (node.tag == _TAG + "timestamp" or (as_text and node.value not in {"", "~"})):
         node.tag = _TAG + "str"
     if node.tag not in _PLAIN_TAGS:
         raise SpecError.at("", f"a spec is plain data and cannot hold the tag {str(node.tag)[:100]}", line)
     if isinstance(node, SequenceNode):
         # "[10,20]" is two numbers, but in "[0,5, 0,7]" the commas are of two sorts.
         tight = [_joined_by_comma(*pair) for pair in pairwise(node.value)]
-        if any(tight) and not all(tight) and not any(map(all, pairwise(tight))):
+        if not as_text and any(tight) and not all(tight) and not any(map(all, pairwise(tight))):
             raise SpecError.at("", f"{COMMA}, or put a space after every comma of the list", line)
         for item in node.value:
             _review(item, as_text)
@@ -144,7 +149,8 @@ def _review(node: Node, as_text: bool, top: bool = False) -> None:
                 raise SpecError.at("", message, line)
             seen[key.value], previous = line, value
             _review(key, as_text=key.tag != _TAG + "merge")
-            _review(value, as_text or (top and key.value in _TEXT_FIELDS))
+            left_out = key.value in {"notes", "tags"} and value.tag == _TAG + "null"
+            _review(value, holds_names(key.value, as_text) and not left_out)
 
 
 def _joined_by_comma(left: Node, right: Node) -> bool:
@@ -181,6 +187,13 @@ class _Representer(SafeRepresenter):
 
     def represent_scalar(self, tag: Any, value: Any, style: Any = None, anchor: Any = None) -> Any:
         return super().represent_scalar(tag, value, "|" if "\n" in value else style, anchor)
+
+    def represent_mapping(self, tag: Any, mapping: Any, flow_style: Any = None) -> Any:
+        node = super().represent_mapping(tag, mapping, flow_style)
+        for key, value in node.value:
+            if value.tag == _TAG + "null" and holds_names(key.value, False):
+                value.value = "~"  # "null" would be read back as a name
+        return node
 
 
 def write(data: Any) -> str:

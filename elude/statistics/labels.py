@@ -7,6 +7,8 @@ from itertools import islice
 from textwrap import shorten
 from typing import Any
 
+from elude.spec.sameness import fingerprint, without_dust
+
 Scalar = float | int | bool | str | None
 
 LONGEST_VALUE = 60
@@ -30,27 +32,28 @@ def as_text(value: Any) -> str:
     if isinstance(value, list):
         return "+".join(map(as_text, value)) or "none"
     if isinstance(value, float):
-        return repr(value).removesuffix(".0")
+        return repr(without_dust(value)).removesuffix(".0")
     return "none" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
 
 
 def as_scalar(value: Any, number: int) -> Scalar:
     """`value` fit for a table's cell. One too long for that is cut, and gets its `number` in the setting's values."""
     if value is None or isinstance(value, int | float):
-        return value
+        return without_dust(value)
     return text if _fits(text := as_text(value)) else f"{_gist(value)} #{number}"
 
 
 def distinct_scalars(values: Sequence[Any]) -> list[Scalar]:
     """Each value fit for a table's cell, such that only equal values read the same."""
-    numbers: dict[str, int] = {}
-    places = [numbers.setdefault(repr(value), len(numbers) + 1) for value in values]
+    numbers: dict[bytes, int] = {}
+    places = [numbers.setdefault(fingerprint(value), len(numbers) + 1) for value in values]
     distinct = dict(zip(places, values, strict=True))
     shown = {place: as_scalar(value, place) for place, value in distinct.items()}
-    long = {place: value for place, value in distinct.items() if not _fits(as_text(value))}
+    texts = {place: value for place, value in distinct.items() if not isinstance(value, int | float)}
+    long = {place: value for place, value in texts.items() if not _fits(as_text(value))}
     if len(long) > 1 and all(map(_fits, (apart := _set_apart(long)).values())):
         shown |= apart
-    if len(set(map(as_text, shown.values()))) < len(shown):
+    if texts and len(set(map(as_text, shown.values()))) < len(shown):
         shown = {place: f"{_gist(value)} #{place}" for place, value in distinct.items()}
     return [shown[place] for place in places]
 
@@ -58,7 +61,7 @@ def distinct_scalars(values: Sequence[Any]) -> list[Scalar]:
 def differences(path: str, values: Mapping[int, Any]) -> Iterator[tuple[str, Mapping[int, Any]]]:
     """The innermost dotted paths at which these values differ, with what each has there."""
     first, *others = values.values()
-    if all(other == first for other in others):
+    if all(other == first or fingerprint(other) == fingerprint(first) for other in others):
         return
     if all(isinstance(value, dict) for value in values.values()):
         # Blocks of two kinds have different keys; `kind` says so, and listing the rest would bury it.

@@ -1,9 +1,8 @@
 """Changing a spec's plain data at a dotted path. Whatever is not changed stays shared, not copied."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
-from typing import Any
+from functools import lru_cache
+from typing import Any, NamedTuple
 
 from elude.contracts import Json
 from elude.errors import SpecError
@@ -13,26 +12,26 @@ from elude.spec.yaml_text import MAX_DEPTH
 EVERY_ITEM = "*"
 
 
-@dataclass(frozen=True)
-class Change:
+class Change(NamedTuple):
     path: str
     value: Any
     source: str
     """The field of the sweep block that asks for it, for messages."""
 
-    @cached_property
-    def steps(self) -> list[str]:
-        steps = self.path.split(".")
-        if steps[0] == "seed":
-            raise SpecError.at(self.source, "every cell runs on the same seeds; list them under sweep.seeds alone")
-        if not all(steps) or len(steps) > MAX_DEPTH:
-            raise SpecError.at(self.source, "name a setting by its dotted path, as in learner.restart_every")
-        return steps
-
     def touches(self, field: str) -> bool:
         """Whether `field` lies on this change's path or within its value."""
         steps = zip(self.path.split("."), field.split("."), strict=False)
         return all(mine in {theirs, EVERY_ITEM} for mine, theirs in steps)
+
+
+@lru_cache(256)
+def _steps(path: str, source: str) -> list[str]:
+    steps = path.split(".")
+    if steps[0] == "seed":
+        raise SpecError.at(source, "every cell runs on the same seeds; list them under sweep.seeds alone")
+    if not all(steps) or len(steps) > MAX_DEPTH:
+        raise SpecError.at(source, "name a setting by its dotted path, as in learner.restart_every")
+    return steps
 
 
 class _DefaultListNeededError(Exception):
@@ -41,8 +40,8 @@ class _DefaultListNeededError(Exception):
 
 def changed(data: Json, changes: Sequence[Change]) -> Json:
     """Outer changes come first, so that an axis within a block also applies to a block that another axis sets."""
-    for change in sorted(changes, key=lambda change: len(change.steps)):
-        steps = change.steps
+    for change in sorted(changes, key=lambda change: change.path.count(".")):
+        steps = _steps(change.path, change.source)
         if steps[0] in ROLES and isinstance(data.get(steps[0]), str):
             data = data | {steps[0]: {"kind": data[steps[0]]}}  # as in "learner: pso"
         try:

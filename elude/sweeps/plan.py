@@ -12,6 +12,7 @@ from elude.contracts import Json
 from elude.errors import Fault, SpecError
 from elude.spec.faults import validate
 from elude.spec.model import Labels, Outline, Seed, Spec
+from elude.spec.sameness import fingerprint, without_dust
 from elude.statistics.labels import Scalar, sort_key
 from elude.sweeps.cells import Cell, CellReader, as_json, stored_members
 from elude.sweeps.changes import Change, changed
@@ -34,25 +35,24 @@ class Sweep:
 
     @classmethod
     def parse(cls, given: Mapping[str, Any]) -> "Sweep":
-        """Validates every member, raising `SpecError` for the first cell that is at fault."""
-        data = json.loads(json.dumps(dict(given), default=plain))
-        own = {key: value for key, value in data.items() if key in SweepOutline.model_fields}
-        outline = validate(SweepOutline, own | {"sweep": {} if data.get("sweep") is None else data["sweep"]})
-        seeds = outline.sweep.listed(secrets.randbelow(2**31) if outline.seed is None else outline.seed)
-        seed = seeds[0] if outline.seed is None else outline.seed
-        base = {key: value for key, value in data.items() if key != "sweep"} | {"seed": seed}
-        as_json(data)  # refuses what cannot be stored
+        """Validates every member, raising `SpecError` for the first cell that is at fault or repeats another."""
+        data = _as_plain(given)
+        planner = _Planner(data | {"sweep": without_dust(data.get("sweep"))})
+        cells = planner.distinct()
+        planner.check_random_axes(cells)
+        return planner.sweep([cell for _, cell in cells])
 
-        reader, cells = CellReader(seeds), {}
-        for point in expand(outline.sweep, seed):
-            # A random search may draw the same values twice, and one cell of them is enough.
-            if point.label not in cells:
-                try:
-                    cells[point.label] = reader.read(changed(base, point.changes), point.label, point.settings)
-                except SpecError as error:
-                    raise SpecError(*(_located(fault, point) for fault in error.faults)) from None
-        block = outline.sweep.model_dump(mode="json", exclude_defaults=True)
-        return cls(outline.labels_alone(), seeds, list(cells.values()), base | {"sweep": block})
+    @classmethod
+    def stored(cls, given: Mapping[str, Any], shown: Sequence[tuple[str, Mapping[str, Scalar]]]) -> "Sweep":
+        """With the label and settings that each cell had, whichever version made them. Its cells may be equal."""
+        planner = _Planner(_as_plain(given))
+        cells = [cell for _, cell in planner.cells()]
+        if len(cells) > len(shown):
+            cells = [cell for _, cell in planner.distinct()]
+        if len(cells) != len(shown):
+            raise SpecError.at("sweep", f"it makes {len(cells):,} cells, but {len(shown):,} were stored")
+        pairs = zip(cells, shown, strict=True)
+        return planner.sweep([replace(cell, label=label, settings=settings) for cell, (label, settings) in pairs])
 
     @property
     def name(self) -> str:
@@ -80,17 +80,70 @@ class Sweep:
     def member(self, cell: int, seed: int) -> Spec:
         return Spec.parse(self.cells[cell].stored(seed))
 
-    def labelled(self, cells: Iterable[tuple[str, Mapping[str, Scalar]]]) -> "Sweep":
-        """With the label and settings that each cell had when the sweep was stored, whichever version made them."""
-        pairs = zip(self.cells, cells, strict=True)
-        return replace(self, cells=[replace(cell, label=label, settings=shown) for cell, (label, shown) in pairs])
-
     def stored_members(self) -> Iterator[tuple[int, Json, int]]:
         return stored_members(self.cells, self.seeds)
 
     def to_dict(self) -> Json:
         """Plain data that `parse` reads back as the same sweep."""
         return self.written
+
+
+class _Planner:
+    def __init__(self, data: Json) -> None:
+        own = {key: value for key, value in data.items() if key in SweepOutline.model_fields}
+        outline = validate(SweepOutline, own | {"sweep": {} if data.get("sweep") is None else data["sweep"]})
+        self.labels, self.settings = outline.labels_alone(), outline.sweep
+        self.seeds = outline.sweep.listed(secrets.randbelow(2**31) if outline.seed is None else outline.seed)
+        self.seed = self.seeds[0] if outline.seed is None else outline.seed
+        self.base = {key: value for key, value in data.items() if key != "sweep"} | {"seed": self.seed}
+        as_json(data)  # refuses what cannot be stored
+
+    def sweep(self, cells: Sequence[Cell]) -> Sweep:
+        block = self.settings.model_dump(mode="json", exclude_defaults=True)
+        return Sweep(self.labels, self.seeds, list(cells), self.base | {"sweep": block})
+
+    def cells(self) -> Iterator[tuple[Point, Cell]]:
+        reader = CellReader(self.seeds)
+        for point in expand(self.settings, self.seed):
+            try:
+                yield point, reader.read(changed(self.base, point.changes), point.label, point.settings)
+            except SpecError as error:
+                raise SpecError(*(_located(fault, point) for fault in error.faults)) from None
+
+    def distinct(self) -> list[tuple[Point, Cell]]:
+        """A random search may draw the same run twice, and one cell of it is enough. To list it twice is a slip."""
+        found: dict[object, tuple[Point, Cell]] = {}
+        for point, cell in self.cells():
+            first, _ = found.setdefault(cell.effect, (point, cell))
+            if first is not point and (source := point.listed_apart_from(first)):
+                cause = "what sets them apart has no effect: it means the same, or another setting overrides it"
+                twins = f"the cells '{first.label}' and '{point.label}' are the same run"
+                raise SpecError.at(source, f"{twins}, as {cause}; remove the duplicate, or what overrides it")
+        return list(found.values())
+
+    def check_random_axes(self, cells: Sequence[tuple[Point, Cell]]) -> None:
+        """Other axes keep a random search's cells apart, so each axis has to be moved alone to see its effect."""
+        search, reader = self.settings.random, CellReader(self.seeds[:1], copies=0)
+
+        def moves(point: Point, cell: Cell, other: Change) -> bool:
+            changes = [other if change.source == other.source else change for change in point.changes]
+            try:
+                return reader.read(changed(self.base, changes), "", {}).effect != cell.effect
+            except SpecError:
+                return True
+
+        for path, axis in search.axes.items() if search else ():
+            source = f"sweep.random.axes.{path}"
+            values = {fingerprint(value): value for value in axis.choices or (axis.at(0), axis.at(0.999))}
+            others = [Change(path, value, source) for value in values.values()]
+            tries = (moves(*pair, other) for pair in cells for other in others)
+            if len(values) > 1 and not any(islice(tries, MAX_RUNS)):
+                cause = "its values mean the same, or another setting overrides it"
+                raise SpecError.at(source, f"this axis has no effect: {cause}; remove it, or what overrides it")
+
+
+def _as_plain(given: Mapping[str, Any]) -> Json:
+    return json.loads(json.dumps(dict(given), default=plain))
 
 
 def parse(data: Mapping[str, Any]) -> Spec | Sweep:

@@ -10,6 +10,7 @@ from pydantic import Field, field_validator, model_validator
 from elude.errors import SpecError
 from elude.settings import Settings
 from elude.spec.model import MAX_SEED, ROLES, Seed
+from elude.spec.sameness import without_dust
 
 MAX_RUNS = 20_000
 MAX_AXES = 32
@@ -95,6 +96,7 @@ class Seeds(Settings):
     @field_validator("seeds", mode="before")
     @classmethod
     def _one_meaning(cls, value: Any) -> Any:
+        value = without_dust(value)
         if isinstance(value, list) and not value:
             raise ValueError("list at least one seed, or give their number")
         for place, seed in enumerate(value if isinstance(value, list) else ()):

@@ -22,6 +22,9 @@ def swapped(symbols):
     return [row.translate(str.maketrans(".OF", symbols)) for row in SMALL]
 
 
+DIGITS = np.array([list(map(int, row)) for row in swapped("019")])
+
+
 @pytest.mark.parametrize(
     "written",
     [
@@ -40,6 +43,15 @@ def swapped(symbols):
         "\n".join(" ".join(f"{int(cell):.18e}" for cell in row) for row in swapped("019")),
         "\n".join(",".join(f"{int(cell):.1f}" for cell in row) for row in swapped("019")),
         " ".join(SMALL),
+        "type octile\r\nheight 4\r\nwidth 5\r\nmap\r\n@@TTW\r\n@GSF@\r\n@.T.@\r\n@@@@@\r\n",
+        str(DIGITS.tolist()),
+        str(DIGITS),
+        str(DIGITS.astype(float)),
+        repr(DIGITS.astype(np.uint8)),
+        str(np.array(list(map(list, SMALL)))),
+        str(tuple(map(tuple, swapped(".#F")))),
+        "maze = [  # rows\n" + "".join(f"    {row!r},\n" for row in swapped(".#F")) + "]\n",
+        "maze = np.array([\n" + "".join(f"    {row},  # [a]\n" for row in DIGITS.tolist()) + "])\n",
         SMALL,
         tuple(SMALL),
         np.array([list(row) for row in swapped("019")]).astype(float),
@@ -70,6 +82,10 @@ def test_a_legend_overrides_the_usual_symbols(legend, symbols):
         ({"map": "O.F\n\nO.F"}, "row 2, column 1: this row is empty"),
         ({"map": "#####\n#  F#\n#####"}, "row 2, column 2: only some of this row's symbols have spaces"),
         ({"map": "#####\n# F #\n#####"}, "row 1 has 5; if a space is a free cell"),
+        ({"map": "type octile\nheight 3\nwidth 2\nmap\n.F\n.."}, "the heading says 3 rows of 2 cells, but 2 rows"),
+        ({"map": "type octile\nheight 2\nwidth 2\nmap\n.@\nG."}, "there is no target"),
+        ({"map": "[[0 9]\n ...\n [0 0]]"}, "a Python list, but not a whole one"),
+        ({"map": "[[0, 9],\n [0, 0],\n [0, "}, "a Python list, but not a whole one"),
         ({"map": "maze4.txt"}, "a file's name goes in 'map_file'"),
         ({"map": "####\n#SG#\n####"}, "every run starts on a random free cell"),
         (

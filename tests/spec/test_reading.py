@@ -14,6 +14,7 @@ from elude import Spec, SpecError
 from elude.runs.running import prepare
 from elude.spec import yaml_text
 from elude.spec.reading import MAX_BYTES, read_bytes, read_file
+from elude.sweeps.plan import Sweep
 
 CLEAN = """\
 name: Élan à deux
@@ -78,9 +79,64 @@ def test_json_toml_and_the_stored_form_are_the_same_run():
     assert parse(json.dumps(stored, indent="\t")) == parse(yaml_text.write(stored)) == parse(TOML, toml=True) == stored
 
 
-@pytest.mark.parametrize("name", ["2027-01-02", "1.10", "007", "true", "1e3"])
-def test_a_name_stays_as_it_was_typed(name):
-    assert parse(CLEAN.replace("Élan à deux", name))["name"] == name
+NAMED = {
+    "yaml": """
+name: @
+tags: [@]
+problem: {kind: world, species: [{name: @}, {}]}
+sweep:
+  variants: [{name: @}]
+  grid: {problem.species.1.name: [@]}
+  random: {samples: 1, axes: {notes: {choices: [@]}}}
+""",
+    "json": """{"name": @, "tags": [@], "problem": {"kind": "world", "species": [{"name": @}, {}]},
+"sweep": {"variants": [{"name": @}], "grid": {"problem.species.1.name": [@]},
+"random": {"samples": 1, "axes": {"notes": {"choices": [@]}}}}}""",
+    "toml": """
+name = @
+tags = [@]
+problem = {kind = "world", species = [{name = @}, {}]}
+sweep.variants = [{name = @}]
+sweep.grid."problem.species.1.name" = [@]
+sweep.random = {samples = 1, axes.notes.choices = [@]}
+""",
+}
+NAMES = [(form, name) for form in NAMED for name in ("1.10", "1e3", "0", "true", "2027-01-02")]
+NAMES += [("yaml", "007"), ("json", "007"), ("yaml", "no"), ("yaml", "null"), ("yaml", "0x10")]
+
+
+@pytest.mark.parametrize(("form", "name"), NAMES)
+def test_a_name_stays_as_it_was_typed_wherever_it_occurs(form, name):
+    sweep = Sweep.parse(read_bytes(NAMED[form].replace("@", name).encode(), form == "toml").data)
+    member = sweep.cells[0].stored(0)
+    names = [sweep.name, *member["tags"], member["notes"], *(each["name"] for each in member["problem"]["species"])]
+    assert names == [name] * 5
+    assert sweep.cells[0].label == f"{name}, species.1.name={name}, notes={name}"
+
+
+@pytest.mark.parametrize("name", ["007", "0x10", "1_000"])
+def test_a_name_that_toml_would_change_needs_quotes(name):
+    assert "quotes" in refusal(f"problem = 'world'\nname = {name}", toml=True)
+
+
+def test_no_name_is_written_so_that_it_reads_back_as_none():
+    assert yaml_text.read(yaml_text.write({"name": None, "label": "null"})) == {"name": None, "label": "null"}
+
+
+WITH_A_MAP = {
+    "yaml": ("seed: 1\nproblem:\n  kind: maze\n  map: |\n    O.F\n    O..\n", "seed: 2", 7),
+    "json": ('{"seed": 1,\n"problem": {"kind": "maze",\n"map": "O.F\\nO..\\n"}}\n', "// done", 4),
+    "toml": ('seed = 1\n[problem]\nkind = "maze"\nmap = """\nO.F\nO..\n"""\n', "runs = 1,5", 8),
+}
+
+
+@pytest.mark.parametrize("form", WITH_A_MAP)
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r", "\r\r\n"])
+def test_line_ends_change_neither_the_spec_nor_the_line_of_a_fault(form, end):
+    (text, slip, line), toml = WITH_A_MAP[form], form == "toml"
+    assert parse(text.replace("\n", end), toml)["problem"]["map"] == "O.F\nO..\n"
+    assert refusal((text + slip + "\n").replace("\n", end), toml).startswith(f"line {line}:")
+    assert refusal((text + "é").replace("\n", end).encode("cp1252"), toml).startswith(f"line {line}:")
 
 
 @pytest.mark.parametrize(
@@ -101,6 +157,11 @@ def test_a_name_stays_as_it_was_typed(name):
         (CLEAN.replace("seed: 1", "seed:\xa01"), ["line 2", "non-breaking space"]),
         (f"```yaml\n{CLEAN}```", ["line 1", "Markdown"]),
         (CLEAN.replace("Élan à deux", "Trial 1: grazing"), ["line 1", "in quotes"]),
+        ('{"seed": 1, // lucky\n "problem":\n "world"}', ["line 1", "JSON has no // comments"]),
+        ('{"problem": "world", "notes": "http://a",\n "name": 5 /* five */}', ["line 2", "/* comments"]),
+        ('// mine\n{"problem": "world"}', ["line 1", "// comments"]),
+        ('{"seed": 1\n "problem": "world"\n}', ["line 2", "not valid JSON", "',' delimiter"]),
+        (b"\x93NUMPY\x01\x00", ["binary", ".npy", "numpy.savetxt"]),
         ("", ["empty"]),
         ("- 1", ["not a block"]),
         (CLEAN.replace("eat_radius", "eat_raduis"), ["line 5", "problem.eat_raduis", "did you mean 'eat_radius'"]),

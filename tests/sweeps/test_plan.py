@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from elude.errors import SpecError
 from elude.runs.running import prepare
 from elude.spec.model import Spec
+from elude.spec.sameness import fingerprint, without_dust
 from elude.statistics.labels import LONGEST_VALUE, as_text, distinct_scalars
 from elude.sweeps.plan import Sweep
 from elude.sweeps.settings import MAX_RUNS, Distribution
@@ -136,7 +137,8 @@ BLOCKS = st.recursive(
 @given(st.lists(BLOCKS, max_size=4))
 def test_only_equal_values_read_the_same(values):
     shown = list(map(as_text, distinct_scalars(values)))
-    assert len(set(shown)) == len(set(map(repr, values))) == len(set(zip(shown, map(repr, values), strict=True)))
+    meant = list(map(fingerprint, values))
+    assert len(set(shown)) == len(set(meant)) == len(set(zip(shown, meant, strict=True)))
     assert all(len(text) <= LONGEST_VALUE and "\n" not in text for text in shown)
 
 
@@ -280,3 +282,82 @@ def test_blocks_that_were_each_read_before_are_still_checked_together():
     learner = {"archive": {"strategies": [[0.0] * 77]}}
     with pytest.raises(SpecError, match="in the cell 'hidden=6"):
         Sweep.parse({"problem": "world", "learner": learner, "sweep": {"grid": {"problem.hidden": [5, 6]}}})
+
+
+@pytest.mark.parametrize(
+    ("values", "meant"),
+    [
+        (np.arange(0.1, 0.5, 0.1), [0.1, 0.2, 0.3, 0.4]),
+        (np.linspace(0.1, 0.7, 4, dtype=np.float32), [0.1, 0.3, 0.5, 0.7]),
+        (np.arange(0.3, -0.05, -0.1), [0.3, 0.2, 0.1, 0]),
+        (np.logspace(-20, -18, 3), [1e-20, 1e-19, 1e-18]),
+        ([1, 2**-52, 1 / 3], [1, 2**-52, 1 / 3]),
+    ],
+)
+def test_an_axis_runs_and_shows_the_numbers_that_were_meant(values, meant):
+    sweep = plan(grid={"learner.inertia": values})
+    assert [each["inertia"] for each in stored(sweep, "learner")] == meant
+    assert [cell.label for cell in sweep.cells] == [f"inertia={value}" for value in meant]
+
+
+@settings(derandomize=True)
+@given(st.integers(-300, 300), st.integers(1, 50), st.integers(3, 100), st.integers(0, 6))
+def test_any_decimal_steps_lose_their_dust(first, step, count, places):
+    unit = 10**places
+    values = np.linspace(first / unit, (first + step * (count - 1)) / unit, count).tolist()
+    assert without_dust(values) == [(first + step * n) / unit for n in range(count)]
+
+
+def test_weights_keep_every_bit():
+    weights = [[0.1 + 0.2] * 77]
+    (learner,) = stored(plan(grid={"learner.archive.strategies": [weights]}), "learner")
+    assert learner["archive"]["strategies"] == weights
+
+
+TWINS = [
+    ({"grid": {"learner": ["pso", "PSO"]}}, "sweep.grid.learner: the cells 'learner=pso' and 'learner=PSO'"),
+    ({"grid": {"learner": ["pso", {"kind": "pso", "inertia": 1}]}}, "sweep.grid.learner: .*the same run"),
+    ({"grid": {"problem.food": [1, 2], "learner.inertia": [0.5, "5e-1"]}}, "sweep.grid.learner.inertia: .*same run"),
+    ({"grid": {"learner.inertia": [0.3, 0.1 + 0.2]}}, "0.3 is listed twice"),
+    ({"grid": {"learner.inertia": [1 / 3, 1 - 2 / 3]}}, "the same run"),
+    ({"grid": {"problem.phases.0.tasks": ["grazing + survival", ["Survival", "grazing"]]}}, "the same run"),
+    ({"variants": [{"name": "a"}, {"name": "b", "learner.inertia": 1.0}]}, "sweep.variants.1: the cells 'a' and 'b'"),
+    ({"variants": [{"learner.inertia": 0.3}, {"learner.inertia": 0.1 + 0.2}]}, "the same run"),
+    (
+        {"grid": {"problem.phases.0.iterations": [3, 4], "problem.phases.*.iterations": [5, 6]}},
+        r"sweep.grid.problem.phases.0.iterations: .*no effect",
+    ),
+    (
+        {
+            "random": {
+                "samples": 3,
+                "axes": {f"problem.phases.{step}.iterations": {"integers": [1, 999]} for step in "0*"},
+            }
+        },
+        r"sweep.random.axes.problem.phases.0.iterations: this axis has no effect",
+    ),
+]
+
+
+@pytest.mark.parametrize(("sweep", "words"), TWINS)
+def test_cells_that_are_the_same_run_are_refused(sweep, words):
+    with pytest.raises(SpecError, match=words):
+        plan(**sweep)
+
+
+def test_choices_that_mean_the_same_make_one_cell_also_when_read_back():
+    sweep = plan(random={"samples": 30, "axes": {"learner": {"choices": ["pso", "PSO", "elude"]}}})
+    assert sorted(each["kind"] for each in stored(sweep, "learner")) == ["elude", "pso"]
+    again = Sweep.stored(sweep.to_dict(), [(cell.label, cell.settings) for cell in sweep.cells])
+    assert list(again.stored_members()) == list(sweep.stored_members())
+
+
+def test_a_stored_sweep_keeps_its_equal_cells_and_its_dust():
+    written = small_world() | {"sweep": {"grid": {"learner.inertia": [0.3, 0.1 + 0.2, "0.3"]}}}
+    sweep = Sweep.stored(written, [(label, {}) for label in "abc"])
+    assert [each["inertia"] for each in stored(sweep, "learner")] == [0.3, 0.1 + 0.2, 0.3]
+
+
+def test_seeds_lose_their_dust():
+    assert plan(seeds=np.arange(0.1, 0.35, 0.1) * 10).seeds == [1, 2, 3]
+    assert "seed 3 is listed twice" in refusal(seeds=[3, (0.1 + 0.2) * 10])

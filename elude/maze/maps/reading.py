@@ -20,8 +20,15 @@ Grid = NDArray[np.uint8]
 USUAL_SYMBOLS = {"free": ".*0", "obstacle": "OQT#1", "target": "FG9"}
 _LINE_END = re.compile(r"\r{0,2}\n|\r")
 _DELIMITER = re.compile(r"[,;\t]")
-_DIGIT_AS_FLOAT = re.compile(r"(\d)(?:\.0+|(?:\.0+)?[eE]\+00)")
+_DIGIT_AS_FLOAT = re.compile(r"(\d)(?:\.0*|(?:\.0*)?[eE]\+00)")
 """How NumPy and pandas save a grid of digits."""
+_MOVING_AI_HEADING = re.compile(r"\s*type +octile\s+height +(\d{1,9})\s+width +(\d{1,9})\s+map\b", re.IGNORECASE)
+_MOVING_AI_SYMBOLS = {"@": OBSTACLE, "W": OBSTACLE, "S": FREE}
+"""Out of bounds, water and swamp. Its trees (T) and its ground (.) are usual symbols."""
+_MATRIX_START = re.compile(r"\s*(\w+ *= *)?([\w.]+\()?[\[(]")
+_INNER_BRACKETS = re.compile(r"[\[(]([^\[\]()]*)[\])]")
+_QUOTED = re.compile(r'"([^"]*)"')
+_QUOTED_OR_COMMENT = re.compile(r'("[^"\n]*")|#.*')
 _BLANKS_FIX = "if a space is a free cell, say so with legend: {free: ' '}"
 _YAML_FIX = "in YAML, write 'map: |' and below it one indented row per line"
 
@@ -94,7 +101,13 @@ def read_grid(text: str, legend: Legend) -> Grid:
     """What each cell holds. Rows and columns in messages count from 1, at the grid's top left."""
     if len(text) > MAX_CHARACTERS:
         raise _too_large(f"{len(text):,} characters")
-    meanings = legend.meanings()
+    meanings, text = legend.meanings(), _LINE_END.sub("\n", text.removeprefix("\ufeff"))
+    if heading := _MOVING_AI_HEADING.match(text):
+        meanings, text = _MOVING_AI_SYMBOLS | meanings, text[heading.end() :]
+        if legend.target == USUAL_SYMBOLS["target"]:
+            meanings["G"] = FREE  # ground, in this format
+    elif (start := _MATRIX_START.match(text)) and start[0][-1] not in meanings:
+        text = _rows_of_matrix(text[start.end() - 1 :])
     lines = _lines(text, blanks_count=" " in meanings)
     rows: list[list[int]] = []
     for row, line in enumerate(lines, 1):
@@ -107,6 +120,9 @@ def read_grid(text: str, legend: Legend) -> Grid:
             column, cell = next((at, cell) for at, cell in enumerate(cells, 1) if cell.upper() not in meanings)
             raise InputError(f"row {row}, column {column}: {_unknown(cell, legend, len(lines))}") from None
     _check_rectangular([len(row) for row in rows], lines)
+    if heading and (int(heading[1]), int(heading[2])) != (len(rows), len(rows[0])):
+        stated = f"{heading[1]} rows of {heading[2]} cells"
+        raise InputError(f"the heading says {stated}, but {len(rows)} rows of {len(rows[0])} follow it")
     return np.array(rows, np.uint8)
 
 
@@ -114,8 +130,19 @@ def write_grid(grid: Grid) -> list[str]:
     return ["".join(row) for row in np.array([".", "O", "F"])[grid].tolist()]
 
 
+def _rows_of_matrix(text: str) -> str:
+    """A line for each row of a list of lists or of strings, as Python or NumPy writes it."""
+    text = _QUOTED_OR_COMMENT.sub(r"\1", text.replace("'", '"'))
+    nested = len(_INNER_BRACKETS.findall(text)) > 1
+    parts = (_INNER_BRACKETS if nested else _QUOTED).split(text)
+    rows, between = parts[1::2], "".join(parts[:-1:2])
+    if len(rows) < 2 or between.strip("[(, \t\n") or not parts[-1].lstrip(", \t\n").startswith(("]", ")")):
+        raise InputError("this looks like a Python list, but not a whole one of rows; write one row per line")
+    return "\n".join(row.replace("\n", " ").replace('" "', '","').strip() if nested else row for row in rows)
+
+
 def _lines(text: str, blanks_count: bool) -> list[str]:
-    lines = _LINE_END.split(text.removeprefix("\ufeff"))
+    lines = text.split("\n")
     if re.fullmatch(r"sep=[,;\t]", lines[0]):  # a spreadsheet's note of its delimiter
         del lines[0]
     # Spreadsheets save an empty row as delimiters alone.

@@ -81,10 +81,10 @@ def _check_sweep(manifest: Manifest, seeds: list[int]) -> None:
         return
     try:
         check_size(manifest.sweep.spec)
-        plan = Sweep.parse(manifest.sweep.spec)
+        plan = Sweep.stored(manifest.sweep.spec, [(cell.label, cell.settings) for cell in manifest.sweep.cells])
     except InputError as error:
         raise damaged(f"the sweep's spec: {error}") from None
-    if len(plan.cells) != len(manifest.sweep.cells) or [seed for _, seed in plan.places()] != seeds:
+    if [seed for _, seed in plan.places()] != seeds:
         raise damaged("its runs are not those of its sweep")
 
 

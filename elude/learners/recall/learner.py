@@ -65,6 +65,10 @@ class Recall(Learner):
             raise SpecError.at("learner.kind", f"{message}; make it smaller or use 'elude'")
 
     @classmethod
+    def evaluations_per_iteration(cls, settings: Any) -> int:
+        return EVALUATIONS
+
+    @classmethod
     def charts(cls, settings: Any) -> list[Chart]:
         return [
             Chart("champion", "The champion's mean score", (Series("champion", "champion"),), "fitness"),

@@ -1,10 +1,27 @@
 """The base of every block in a spec."""
 
+from dataclasses import dataclass
 from typing import Any, ClassVar, get_args
 
-from pydantic import BaseModel, ConfigDict, ValidationInfo, field_validator
+from pydantic import BaseModel, ConfigDict, GetJsonSchemaHandler, ValidationInfo, field_validator
 
 MAX_ITERATIONS = 10_000_000
+
+
+@dataclass(frozen=True)
+class Reference:
+    """Marks a setting, as in `Annotated[str, FromFile]`, whose value a spec may give by reference."""
+
+    name: str
+
+    def __get_pydantic_json_schema__(self, core_schema: Any, handler: GetJsonSchemaHandler) -> dict[str, Any]:
+        return handler(core_schema) | {"x-reference": self.name}
+
+
+FromFile = Reference("file")
+"""A text setting `x` may be given as `x_file`, which the client reads."""
+FromRuns = Reference("runs")
+"""A list of strategies takes more from the runs that `from_runs` names beside it."""
 
 
 class Settings(BaseModel):

@@ -3,6 +3,7 @@
 Every module of this package is imported for every command, so each imports what is slow inside its functions.
 """
 
+import os
 import sys
 from importlib import import_module
 from pkgutil import iter_modules
@@ -35,6 +36,9 @@ def build() -> typer.Typer:
 
 
 def main() -> None:
+    if sys.getfilesystemencoding() == "ascii":
+        # Python's UTF-8 mode covers arguments, paths and output, but can only be chosen at its start.
+        os.execve(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]], os.environ | {"PYTHONUTF8": "1"})
     try:
         build()(prog_name="elude")
     except (EludeError, OSError) as error:

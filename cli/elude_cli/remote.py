@@ -47,9 +47,10 @@ def submit(
     """Queue a run or a sweep on the server, and print its id."""
     import json
 
-    from elude.spec.reading import read_file
+    from elude.spec.references import read_with_files, schemas_in
 
-    document, client = read_file(spec), connect()
+    client = connect()
+    document = read_with_files(spec, schemas_in(lambda: client.call("GET", "/api/schema")))
     kind = "sweeps" if "sweep" in document.data else "runs"
     with document.naming_lines():
         run = client.call("POST", f"/api/{kind}", content=json.dumps(document.data, default=str))

@@ -1,13 +1,13 @@
 """ELUDE's archive of strategies that once worked."""
 
-from typing import Self
+from typing import Annotated, Self
 
 import numpy as np
 from pydantic import Field, model_validator
 
 from elude.contracts import Floats, Json
 from elude.errors import SpecError
-from elude.settings import Settings
+from elude.settings import FromRuns, Settings
 from elude.state import State
 
 
@@ -20,7 +20,7 @@ class ArchiveSettings(Settings):
     """Iterations between restarts of the second-worst sub-swarm from the archive (T_b)."""
     threshold: float = Field(0.7, ge=0, le=1)
     """The share of the fitness range that a strategy must exceed to enter."""
-    strategies: list[list[float]] = Field([], max_length=1000)
+    strategies: Annotated[list[list[float]], FromRuns] = Field([], max_length=1000)
     """Weights to start with, one list for each strategy, oldest first."""
 
     @model_validator(mode="after")

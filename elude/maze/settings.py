@@ -1,7 +1,7 @@
 """The `problem` block of a maze."""
 
 from functools import lru_cache
-from typing import Annotated, ClassVar, Self
+from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
@@ -9,7 +9,7 @@ from elude.errors import InputError, SpecError
 from elude.maze.maps.grid import Maze
 from elude.maze.maps.reading import Legend, as_text, read_grid
 from elude.maze.maps.terrains import BUILT_IN, Terrain
-from elude.settings import Settings
+from elude.settings import FromFile, Settings
 
 DEFAULT_MAP = "default"
 MAX_MOVES_PER_BLOCK = 10**8
@@ -41,7 +41,7 @@ class Windows(Settings):
 class Surroundings(Settings):
     """The maze and the length of a run: all that an animat itself is faced with."""
 
-    map: MapText = Field(DEFAULT_MAP, json_schema_extra={"format": "textarea"})
+    map: Annotated[MapText, FromFile] = Field(DEFAULT_MAP, json_schema_extra={"format": "textarea"})
     """The maze: one row per line and one symbol per cell. `default` is the built-in terrain."""
     legend: Legend = Legend()
     """What the map's symbols mean."""
@@ -62,6 +62,10 @@ class Surroundings(Settings):
             raise SpecError.at("terrain" if self.terrain else "map", str(error)) from None
         return self
 
+    def in_effect(self, stored: dict[str, Any]) -> dict[str, Any]:
+        grid = self.maze.grid
+        return stored | {"legend": None} | ({} if self.terrain else {"map": (grid.shape, grid.tobytes().hex())})
+
     @property
     def maze(self) -> Maze:
         return _maze(self.terrain or self.map, self.legend, self.wrap)
@@ -72,7 +76,6 @@ class MazeSettings(Surroundings):
 
     mistaken_keys: ClassVar[dict[str, str]] = {
         "iterations": "a maze counts its iterations in 'runs'",
-        "map_file": "only the command line and elude.run read files; here, give the file's text as 'map'",
     }
 
     blocks: int = Field(1000, ge=1, le=1_000_000)

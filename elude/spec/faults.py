@@ -10,6 +10,7 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from elude.errors import Fault, SpecError, suggest
+from elude.settings import FromFile
 
 Model = TypeVar("Model", bound=BaseModel)
 
@@ -68,6 +69,11 @@ def _explain(model: type[BaseModel], detail: ErrorDetails, prefix: str) -> Itera
 def _fix_for_key(key: str, model: type[BaseModel], block: type[BaseModel]) -> str:
     if hint := getattr(block, "mistaken_keys", {}).get(key):
         return str(hint)
+    filled = block.model_fields.get(target := key.removesuffix("_file"))
+    if filled and any(
+        FromFile in get_args(each) for each in (filled.rebuild_annotation(), *get_args(filled.annotation))
+    ):
+        return f"only the command line, elude.run and the client read files; here, give the file's text as '{target}'"
     fix = suggest(key, block.model_fields)
     if fix.endswith("?"):
         return fix

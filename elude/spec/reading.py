@@ -1,9 +1,10 @@
 """From a spec's bytes to plain data, within limits. Light enough for the command line's client side."""
 
 import json
+import os
 import re
 import tomllib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cache, partial
@@ -12,6 +13,8 @@ from typing import Any
 
 from elude.errors import SpecError
 from elude.spec import yaml_text
+
+Source = str | os.PathLike[str] | Mapping[str, Any]
 
 MAX_BYTES = 4 * 2**20
 
@@ -26,6 +29,8 @@ class Document:
 
     data: dict[str, Any]
     text: str = ""
+    folder: Path = Path()
+    """Where the paths in it start."""
 
     @contextmanager
     def naming_lines(self) -> Iterator[None]:
@@ -38,11 +43,12 @@ class Document:
             raise SpecError(*faults) from None
 
 
-def read_file(path: Path) -> Document:
-    """Reads the user's own file. A problem's `x_file` becomes `x`, holding that file's text."""
-    document = read_bytes(_bytes_of(path, ""), toml=path.suffix.lower() == ".toml")
-    with document.naming_lines():
-        return replace(document, data=with_files_read(document.data, path.parent))
+def read_document(source: Source) -> Document:
+    """A spec from the user's own YAML, JSON or TOML file, or from a dict."""
+    if isinstance(source, Mapping):
+        return Document(dict(source))
+    path = Path(source).expanduser()
+    return replace(read_bytes(_bytes_of(path, ""), toml=path.suffix.lower() == ".toml"), folder=path.parent)
 
 
 def read_bytes(raw: bytes, toml: bool = False) -> Document:
@@ -56,6 +62,13 @@ def read_bytes(raw: bytes, toml: bool = False) -> Document:
         found = "is empty" if data is None else "is not a block of 'key: value' settings"
         raise SpecError.at("", f"the spec {found}; the shortest one is 'problem: {{kind: world}}'")
     return Document(data, text)
+
+
+def read_file(path: Path) -> Document:
+    """Reads the user's own file. A problem's `x_file` becomes `x`, holding that file's text."""
+    document = read_bytes(_bytes_of(path, ""), toml=path.suffix.lower() == ".toml")
+    with document.naming_lines():
+        return replace(document, data=with_files_read(document.data, path.parent))
 
 
 def with_files_read(data: Any, folder: Path, path: str = "") -> Any:
@@ -76,6 +89,11 @@ def with_files_read(data: Any, folder: Path, path: str = "") -> Any:
             texts = [_decode(_bytes_of(folder / Path(str(name)).expanduser(), field), field) for name in names]
             resolved[target] = texts if isinstance(value, list) else texts[0]
     return resolved
+
+
+def text_of(path: Path, field: str) -> str:
+    """The text of a file that the user's spec names in `field`."""
+    return _decode(_bytes_of(path, field), field)
 
 
 def _bytes_of(path: Path, field: str) -> bytes:

@@ -8,7 +8,8 @@ import sys
 import pytest
 from typer.main import get_command
 
-from elude.spec.reading import read_bytes, read_file
+from elude.runs.running import prepare
+from elude.spec.reading import read_bytes
 from elude.sweeps.plan import parse
 from elude_cli.main import build
 from tests.manual import DOCS, ROOT, blocks, shell
@@ -61,7 +62,7 @@ def test_specs_in_the_docs_are_valid(page):
 
 def test_example_specs_are_valid():
     paths = [path for path in (ROOT / "examples").rglob("*.yaml") if path.parent.name != "plugin"]
-    assert len([parse(read_file(path).data) for path in paths]) > 10
+    assert len([prepare(path) for path in paths]) > 10
 
 
 def test_the_spec_reference_is_current():

@@ -90,7 +90,7 @@ def test_a_legend_overrides_the_usual_symbols(legend, symbols):
         ({"map": "####\n#SG#\n####"}, "every run starts on a random free cell"),
         (
             {"map_file": "maze4.txt"},
-            "problem.map_file: unknown setting; only the command line and elude.run read files",
+            "problem.map_file: unknown setting; only the command line, elude.run and the client read files",
         ),
         ({"iterations": 20}, "problem.iterations: unknown setting; a maze counts its iterations in 'runs'"),
         ({"map": "OOOO\nO..O\nOOOO"}, "no target from row 1, column 1 to row 3, column 4"),

@@ -11,9 +11,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from elude import Spec, SpecError
-from elude.runs.running import prepare
+from elude.runs.running import load, prepare
 from elude.spec import yaml_text
-from elude.spec.reading import MAX_BYTES, read_bytes, read_file
+from elude.spec.reading import MAX_BYTES, read_bytes
 from elude.sweeps.plan import Sweep
 
 CLEAN = """\
@@ -198,10 +198,10 @@ def test_toml_refusals(addition, cause):
 def test_a_map_file_is_found_beside_its_spec(tmp_path):
     (tmp_path / "maze.txt").write_bytes(b"\xef\xbb\xbf..F\n")
     (tmp_path / "spec.yaml").write_text("problem: {kind: maze, map_file: maze.txt}")
-    assert read_file(tmp_path / "spec.yaml").data == {"problem": {"kind": "maze", "map": "..F\n"}}
+    assert load(tmp_path / "spec.yaml").data == {"problem": {"kind": "maze", "map": "..F\n"}}
     (tmp_path / "maze.txt").unlink()
     with pytest.raises(SpecError, match=r"line 1, problem\.map_file: cannot read"):
-        read_file(tmp_path / "spec.yaml")
+        load(tmp_path / "spec.yaml")
 
 
 def laughs(item):

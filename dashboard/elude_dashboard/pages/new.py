@@ -16,7 +16,7 @@ from elude.runs.earlier import with_earlier_runs
 from elude.runs.estimating import estimate_seconds
 from elude.spec import yaml_text
 from elude.spec.model import Spec
-from elude.spec.reading import read_bytes, read_file
+from elude.spec.reading import read_bytes, read_document
 from elude.spec.schema import spec_schema
 from elude.sweeps.plan import Sweep, parse
 from elude.workers import usable_cores
@@ -43,7 +43,7 @@ _one_trial_at_a_time = threading.Lock()
 @cache
 def presets() -> dict[str, Json]:
     """By their files' names, less the number that orders them. A preset's notes describe it."""
-    return {path.stem.partition("-")[2]: read_file(path).data for path in sorted(PRESETS.glob("*.yaml"))}
+    return {path.stem.partition("-")[2]: read_document(path).data for path in sorted(PRESETS.glob("*.yaml"))}
 
 
 @schema_router.get("/api/schema")

@@ -11,7 +11,7 @@ from fastapi import Depends, Query
 from elude.contracts import Json
 from elude.figures import grid_figure
 from elude.statistics.labels import Scalar, as_text, best_first, short_names, sort_key
-from elude.statistics.table import Group
+from elude.statistics.table import Group, scales_of
 from elude_dashboard.views import cards
 
 MOST_CHARTS = 8
@@ -47,13 +47,15 @@ def ranking(analysis: Json, groups: Sequence[Group], choices: Choices) -> tuple[
     values = {axis: sorted({row["settings"].get(axis) for row in table}, key=sort_key) for axis in axes}
     drawable = [axis for axis in axes if 1 < len(values[axis]) <= MOST_VALUES_ON_AN_AXIS]
     ranked = any(row["rank"] for row in table)
-    drawable = drawable if ranked and len(table) >= FEWEST_CELLS_FOR_A_MAP else []
+    several_scales = len(scales_of(table)) > 1  # one set of colours would rank them against each other
+    drawable = drawable if ranked and not several_scales and len(table) >= FEWEST_CELLS_FOR_A_MAP else []
     plane = list(dict.fromkeys(axis for axis in (choices.x, choices.y, *drawable) if axis in drawable))[:2]
     names = short_names(axes)
     context = {
         "analysis": analysis,
         "measure": measure,
         "incomparable": measure and not ranked,
+        "several_scales": several_scales,
         "rows": best_first(table)[:MOST_ROWS],
         "groups": groups,
         "axis_names": names,
@@ -73,7 +75,7 @@ def ranking(analysis: Json, groups: Sequence[Group], choices: Choices) -> tuple[
 
 
 def _means(table: Sequence[Json], x: str, y: str, measure: str) -> dict[tuple[Scalar, Scalar], float]:
-    """A run that never got there makes its place's mean infinite, rather than being left out of it."""
+    """A run that never got there, or has no valid value, makes its place's mean infinite."""
     found = defaultdict(list)
     for row in table:
         if estimate := row["measures"].get(measure):

@@ -44,20 +44,29 @@ class Report:
         return self._add(f'<figure><script type="application/json">{content}</script></figure>')
 
     def run(self, record: Run) -> Self:
-        """A run's summary, figures and spec."""
+        """A run's summary, figures and spec. If unfinished, it has no measures or digest, and only ended phases."""
         spec, summary, done = record.spec, record.summary, len(record.metrics["iteration"])
         kinds = f"Learner {spec.kind('learner')} on problem {spec.kind('problem')}"
-        self.text(f"{kinds}: {done:,} iterations with seed {spec.seed}.")
+        if finished := record.status == "finished":
+            self.text(f"{kinds}: {done:,} iterations with seed {spec.seed}.")
+        else:
+            planned = record.description.iterations  # only a guess, for a run that ends with a budget
+            count = f"{done:,} of {planned:,}" if planned >= done else f"{done:,}"
+            progress = f"{record.status}, with {count} iterations done"
+            self.text(f"{kinds}, with seed {spec.seed}. This run is not finished: {progress}.")
         tags = ", ".join(spec.labels.tags)
         for paragraph in filter(None, [spec.labels.notes, tags and f"Tags: {tags}", *summary.get("warnings", [])]):
             self.text(paragraph)
-        measures = headline_measures(record.measures)
-        self.table([measure.label.capitalize() for measure in measures], [[measure.value for measure in measures]])
-        if phases := phase_table(summary):
+        if finished:
+            measures = headline_measures(record.measures)
+            self.table([measure.label.capitalize() for measure in measures], [[measure.value for measure in measures]])
+        ended = [phase for phase in summary.get("phases", ()) if finished or phase["last"] <= done]
+        if phases := phase_table({"phases": ended}):
             self.table(phases.header, phases.rows)
         for figure in (run_figures(record) | run_pictures(record)).values():
             self.figure(figure)
-        return self.code(yaml_text.write(spec.to_dict()), "Spec").text(f"Digest: {digest_of(record.metrics)}")
+        self.code(yaml_text.write(spec.to_dict()), "Spec")
+        return self.text(f"Digest: {digest_of(record.metrics)}") if finished else self
 
     def html(self) -> str:
         style, script = (files(__package__).joinpath(name).read_text("utf-8") for name in ("report.css", "report.js"))

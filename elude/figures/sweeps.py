@@ -14,7 +14,12 @@ def curves_figure(found: Json, title: str | None = None, view: View = WHOLE) -> 
     y_range = found["y_range"] and tuple(found["y_range"])
     chart = Chart("sweep", title or found["label"], (), found["y_label"], found["x_label"], y_range, found["levels"])
     bands = [
-        Band(each["label"], *(np.array(each[key], np.float64) for key in ("iteration", "mean", "low", "high", "n")))
+        Band(_name(each), *(np.array(each[key], np.float64) for key in ("iteration", "mean", "low", "high", "n")))
         for each in found["curves"]
     ]
     return bands_figure(chart, bands, [Span(**span) for span in found["phases"]], view)
+
+
+def _name(curve: Json) -> str:
+    missing = max(curve.get("missing", ()), default=0)
+    return str(curve["label"]) + (f" (lacks valid values from up to {missing:,} of its runs)" if missing else "")

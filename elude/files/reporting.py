@@ -9,6 +9,7 @@ from elude.spec import yaml_text
 from elude.spec.description import Run
 from elude.statistics.estimates import in_words
 from elude.statistics.labels import best_first
+from elude.statistics.table import scales_of
 
 MOST_ROWS = 1000
 
@@ -34,12 +35,14 @@ def comparison_report(analysis: Json, records: Iterable[Run]) -> Report:
 def _add_ranking(report: Report, analysis: Json) -> None:
     table, measures = analysis["table"], analysis["measures"]
     ranked = best_first(table)[:MOST_ROWS]
+    scale = ["scale"] if len(scales_of(table)) > 1 else []
     rows = (
-        [row["rank"], row["label"], row["n"], row["verdict"]]
+        [row["rank"], row["label"], *(row[key] for key in scale), f"{row['n']:,} of {row['runs']:,}", row["verdict"]]
         + [in_words(row["measures"].get(measure["name"])).replace(" ", "\N{NO-BREAK SPACE}") for measure in measures]
         for row in ranked
     )
-    header = ["Rank", "Cell", "n", "Verdict", *(measure["label"].capitalize() for measure in measures)]
+    header = ["Rank", "Cell", *map(str.capitalize, scale), "Finished", "Verdict"]
+    header += [measure["label"].capitalize() for measure in measures]
     report.text(analysis["verdict"]).table(header, rows).text("Each figure is a mean with its 95% interval.")
     if len(table) > MOST_ROWS:
         report.text(f"These are the leading {MOST_ROWS:,} of {len(table):,} cells; the CSV table has them all.")

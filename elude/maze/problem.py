@@ -27,6 +27,11 @@ class MazeProblem(BaseProblem):
     def iterations(self) -> int:
         return self.settings.runs
 
+    @property
+    def comparison_scale(self) -> str:
+        """A failed run counts as `max_moves`, so a lower limit would win by itself."""
+        return f"{self.kind} (at most {self.settings.max_moves:,} moves)"
+
     def extended(self, iterations: int, phases: Sequence[Any]) -> Json:
         if phases:
             raise SpecError.at("phases", "a maze has no phases; extend it by iterations, which are runs")

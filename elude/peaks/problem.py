@@ -48,6 +48,11 @@ class MovingPeaks(Problem):
     def iterations(self) -> int:
         return math.ceil(self.budget / USUAL_BATCH)
 
+    @property
+    def comparison_scale(self) -> str:
+        """Errors are differences of height."""
+        return f"{self.kind} (heights {self.settings.min_height:.12g} to {self.settings.max_height:.12g})"
+
     def bounds(self) -> tuple[Floats, float]:
         return np.zeros(self.settings.dimensions), self.settings.size
 

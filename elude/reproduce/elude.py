@@ -5,13 +5,13 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from statistics import fmean, median
 
-from elude.contracts import Json
+from elude.contracts import Floats, Json
 from elude.figures.sweeps import curves_figure
 from elude.figures.tables import Table
-from elude.phases import RECOVERED, final_level
 from elude.reproduce.findings import Finding, Section, Verdict, all_of, in_each, lower_than, within
 from elude.reproduce.lab import Lab
 from elude.runs.result import Result
+from elude.search.levels import RECOVERED, recovery
 from elude.statistics.curves import curve
 from elude.statistics.estimates import estimate, in_words
 from elude.sweeps.result import SweepResult
@@ -138,15 +138,18 @@ def _gap(run: Result, regular: Result) -> float:
     return fmean(phase["final"] - fmean(usual[phase["label"]]) for phase in run.summary["phases"])
 
 
+def _best(runs: Runs) -> list[list[Floats]]:
+    """The paper's measure, by phase and then by run."""
+    return [[run.metrics["best"][span.first - 1 : span.last] for run in runs] for span in runs[0].spec.problem.spans]
+
+
 def _best_at_ends(runs: Runs) -> list[list[float]]:
-    """By phase, then by run."""
-    spans = runs[0].spec.problem.spans
-    return [[final_level(run.metrics["best"][span.first - 1 : span.last]) or 0 for run in runs] for span in spans]
+    return [[float(best[len(best) * 9 // 10 :].mean()) for best in phase] for phase in _best(runs)]
 
 
 def _recoveries(runs: Runs) -> list[list[float]]:
-    phases = zip(*(run.summary["phases"] for run in runs), strict=True)
-    return [[math.inf if each["recovery"] is None else each["recovery"] for each in phase] for phase in phases]
+    """By the paper's rule, which one lucky trial can meet. A run's summary judges by held-out fitness instead."""
+    return [[math.inf if (time := recovery(best, (0, 1))) is None else time for best in phase] for phase in _best(runs)]
 
 
 def _in_most(outcomes: Sequence[bool]) -> Verdict:

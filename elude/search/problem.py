@@ -12,10 +12,11 @@ from numpy.typing import ArrayLike
 from elude.charts import Chart, Measure, Series
 from elude.contracts import BaseProblem, Columns, Experiment, Json, Record, Setup
 from elude.errors import EludeError
-from elude.phases import Span, final_level, phase_at, regret_of, summarize_phase
+from elude.phases import Span, phase_at
 from elude.search.batch import Batch, Scores
 from elude.search.experiment import SearchExperiment
 from elude.search.learner import Report, Space
+from elude.search.levels import levels, scored_in, summarize_phase
 from elude.state import State
 
 
@@ -109,14 +110,19 @@ class Problem(BaseProblem):
 
 
 def search_summary(metrics: Columns, spans: Sequence[Span], fitness_range: tuple[float, float] | None) -> Json:
-    done = len(metrics["iteration"])
-    summary: Json = {"regret": regret_of(metrics["held_out"], fitness_range)} if fitness_range else {}
-    invalid = int(metrics["invalid"].sum())
-    return summary | {
-        "final": final_level(metrics["held_out"]),
-        "phases": [summarize_phase(span, metrics, fitness_range) for span in spans if span.first <= done],
+    held_out, invalid = metrics["held_out"], int(metrics["invalid"].sum())
+    done = len(held_out)
+    warnings = [f"{invalid:,} evaluations gave NaN or infinity and were ranked last."] if invalid else []
+    scored = len(scored_in(1, done))
+    if lost := scored - np.count_nonzero(np.isfinite(held_out)):
+        effect = (
+            "count as the lowest fitness" if fitness_range and lost < scored else "leave their level without a value"
+        )
+        warnings.append(f"{lost:,} of {scored:,} held-out scores were NaN or infinite, and {effect}.")
+    return levels(held_out, 1, done, fitness_range) | {
+        "phases": [summarize_phase(span, held_out, fitness_range) for span in spans if span.first <= done],
         "invalid": invalid,
-        "warnings": [f"{invalid:,} evaluations gave NaN or infinity and were ranked last."] if invalid else [],
+        "warnings": warnings,
     }
 
 
@@ -124,6 +130,8 @@ def search_measures(summary: Json) -> list[Measure]:
     measures = [Measure("regret", "regret", summary["regret"])] if "regret" in summary else []
     measures.append(Measure("final", "final level", summary["final"], "higher"))
     for number, phase in enumerate(summary["phases"], 1):
+        if not scored_in(phase["first"], phase["last"]):
+            continue  # too short to be judged, which is no fault of the learner
         name, label = f"phase_{number}", f"phase {number}"
         measures.append(Measure(f"{name}_final", f"{label} final level", phase["final"], "higher"))
         if "regret" in phase:

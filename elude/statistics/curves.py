@@ -24,12 +24,16 @@ Source = tuple[int, str, Callable[[str], Iterable[Floats]]]
 
 @np.errstate(over="ignore", invalid="ignore")  # what overflows is listed as unknown
 def curve(series: Iterable[Floats], max_points: int | None = None) -> Json:
-    """At each iteration that any run has a value for: their mean, its 95% interval, and how many runs that is."""
-    totals = np.zeros((3, 0))
+    """At each iteration that any run has a value for: their mean, its 95% interval, and how many runs that is.
+
+    `missing` counts the runs that reached the iteration but have no valid value there.
+    """
+    totals = np.zeros((4, 0))
     for values in series:
         if len(values) > totals.shape[1]:
             totals = np.pad(totals, ((0, 0), (0, len(values) - totals.shape[1])))
-        count, mean, squares = totals[:, : len(values)]
+        count, mean, squares, reached = totals[:, : len(values)]
+        reached += 1
         # Welford's update, in which a missing value changes nothing.
         known = np.isfinite(values)
         count += known
@@ -40,13 +44,14 @@ def curve(series: Iterable[Floats], max_points: int | None = None) -> Json:
     kept = np.flatnonzero(totals[0])
     if max_points:
         kept = thin({"iteration": kept + 1, "mean": totals[1, kept]}, max_points)["iteration"] - 1
-    count, mean, squares = totals[:, kept]
+    count, mean, squares, reached = totals[:, kept]
     counts, places = np.unique(count, return_inverse=True)
     factor = np.array([t_factor(int(each)) for each in counts])[places]
     margin = factor * np.sqrt(squares / np.maximum(count * (count - 1), 1))
     band = {"mean": mean, "low": mean - margin, "high": mean + margin}
     listed = {name: np.where(np.isfinite(values), values, np.array(None)).tolist() for name, values in band.items()}
-    return {"iteration": (kept + 1).tolist()} | listed | {"n": count.astype(int).tolist()}
+    runs = {"n": count.astype(int).tolist(), "missing": (reached - count).astype(int).tolist()}
+    return {"iteration": (kept + 1).tolist()} | listed | runs
 
 
 def curves(

@@ -21,9 +21,12 @@ def t_factor(count: int) -> float:
     return float(stdtrit(count - 1, (1 + CONFIDENCE) / 2))
 
 
-def estimate(values: Sequence[float]) -> "Json":
-    """An infinite value is a time that never came. It stays in the sample, and what it makes infinite is None."""
-    ordered, count = sorted(values), len(values)
+def estimate(values: Sequence[float], worst: float = math.inf) -> "Json":
+    """Infinity is a time that never came, and NaN a run with no valid value, which counts as `worst`.
+
+    Both stay in the sample, and what they make infinite is None.
+    """
+    ordered, count = sorted(worst if math.isnan(value) else value for value in values), len(values)
     mean = mean_of(ordered)
     spread = math.hypot(*(value - mean for value in ordered))
     margin = t_factor(count) * spread / math.sqrt(count * (count - 1)) if count > 1 else math.nan
@@ -35,7 +38,7 @@ def estimate(values: Sequence[float]) -> "Json":
         "iqm": mean_of(ordered[count // 4 : count - count // 4]),
     }
     known = {name: number if math.isfinite(number) else None for name, number in numbers.items()}
-    return {"n": count, "never": ordered.count(math.inf)} | known
+    return {"n": count, "never": list(values).count(math.inf), "invalid": sum(map(math.isnan, values))} | known
 
 
 def mean_of(values: Sequence[float]) -> float:
@@ -44,12 +47,14 @@ def mean_of(values: Sequence[float]) -> float:
 
 
 def in_words(found: "Json | None") -> str:
-    """An estimate for people: the mean and its margin, or how many runs never got there."""
-    if found and found["never"]:
-        median = "" if found["median"] is None else f"median {figure(found['median'])}; "
-        return f"{median}never in {found['never']} of {found['n']}"
-    if not found or found["mean"] is None:
+    """An estimate for people: the mean and its margin, or how many runs never got there or have no value."""
+    if not found or not found["n"]:
         return "not measured"
+    if found["mean"] is None:
+        parts = [] if found["median"] is None else [f"median {figure(found['median'])}"]
+        lacking = {"never": found["never"], "no valid value": found.get("invalid")}
+        parts += [f"{words} in {count} of {found['n']}" for words, count in lacking.items() if count]
+        return "; ".join(parts) or "infinite"
     margin = "" if found["high"] is None else f" ± {figure(found['high'] - found['mean'], 2)}"
     return figure(found["mean"]) + margin
 

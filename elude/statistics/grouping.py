@@ -7,8 +7,11 @@ from typing import Any
 from elude.contracts import Json
 from elude.spec.description import Run
 from elude.statistics.labels import Scalar, differences, distinct_scalars, label_of, short_names, sort_key
-from elude.statistics.measures import Measures
+from elude.statistics.measures import UNMEASURED, Measures
 from elude.statistics.table import Group, Member
+
+PRECEDENCE = {"finished": 0, "failed": 2, "cancelled": 3}
+"""Among runs of one seed. One that may yet finish has 1, so a run that is tried again no longer counts as failed."""
 
 
 def group_runs(runs: Iterable[Run]) -> list[Group]:
@@ -50,13 +53,13 @@ def _differences(specs: Sequence[Json]) -> Iterator[tuple[str, Mapping[int, Any]
 
 
 def _members(runs: Sequence[Run]) -> list[Member]:
-    members, counted = [], set()
-    for run in runs:
-        if run.status != "finished":
-            members.append(Member(str(run.id), run.status))
-        elif run.spec.seed in counted:
-            members.append(Member(str(run.id), "duplicate"))
-        else:
-            counted.add(run.spec.seed)
-            members.append(Member(str(run.id), "finished", Measures.of(run)))
-    return members
+    """Of the runs with one seed, only one counts."""
+    counted: dict[int, int] = {}
+    for index in sorted(range(len(runs)), key=lambda at: PRECEDENCE.get(runs[at].status, 1)):
+        counted.setdefault(runs[index].spec.seed, index)
+    return [
+        Member(str(run.id), run.status, Measures.of(run) if run.status == "finished" else UNMEASURED)
+        if counted[run.spec.seed] == index
+        else Member(str(run.id), "duplicate")
+        for index, run in enumerate(runs)
+    ]

@@ -15,17 +15,40 @@ TOO_FEW = "too few runs to tell"
 
 
 def rank(rows: Sequence[Json], samples: Mapping[int, Sequence[float]], measure: Measure) -> tuple[list[Json], str]:
-    """Fills in each row's `rank` and `verdict`, and returns the comparisons and the verdict on them all."""
+    """Fills in each row's `rank` and `verdict`, and returns the comparisons and the verdict on them all.
+
+    A cell is set only against those on its own scale. NaN, a run with no valid value, counts as the worst.
+    """
     sign = 1 if measure.better == "lower" else -1
-    costs = {cell: [sign * value for value in values] for cell, values in samples.items()}
+    scales: dict[str, dict[int, list[float]]] = {row["scale"]: {} for row in rows if row["scale"]}
+    for cell, values in samples.items():
+        costs = sorted(math.inf if math.isnan(value) else sign * value for value in values)
+        scales.setdefault(rows[cell]["scale"], {})[cell] = costs
+    family = sum(math.comb(sum(len(costs) > 1 for costs in cells.values()), 2) for cells in scales.values())
+    shared = {scale: cells for scale, cells in scales.items() if len(cells) > 1 or len(scales) == 1}
+    possible = sum(math.comb(len(cells), 2) for cells in shared.values())
+    found = {scale: _rank_on_one_scale(rows, cells, measure, family, possible) for scale, cells in shared.items()}
+    comparisons = [each for pairs, _ in found.values() for each in pairs]
+    if len(scales) == 1:
+        return comparisons, next(iter(found.values()))[1]
+    verdicts = [f"Results on different scales are not ranked against each other: {listed(list(scales))}."]
+    verdicts += [f"On {scale}: {verdict}" for scale, (_, verdict) in found.items()][:MOST_NAMED]
+    if len(found) > MOST_NAMED:
+        verdicts.append("The table ranks the cells of the other scales too.")
+    return comparisons, " ".join(verdicts)
+
+
+def _rank_on_one_scale(
+    rows: Sequence[Json], costs: Mapping[int, Sequence[float]], measure: Measure, family: int, possible: int
+) -> tuple[list[Json], str]:
+    """`family` counts the pairs that can be tested on all scales, and `possible` those that more seeds would allow."""
     standing = {cell: _standing(values) for cell, values in costs.items()}
     order = sorted(costs, key=standing.__getitem__)
-    places: dict[tuple[float, float], int] = {}
+    places: dict[tuple[float, ...], int] = {}
     for place, cell in enumerate(order, 1):
         rows[cell]["rank"] = places.setdefault(standing[cell], place)
 
     testable = [cell for cell in order if len(costs[cell]) > 1]
-    family = math.comb(len(testable), 2)
     leader = order[0]
     if len(testable) <= MOST_CELLS_FOR_ALL_PAIRS:
         pairs = list(combinations(testable, 2))
@@ -44,24 +67,19 @@ def rank(rows: Sequence[Json], samples: Mapping[int, Sequence[float]], measure: 
     comparisons = [_comparison(rows[a], rows[b], test, measure, enough(a, b)) for (a, b), test in found.items()]
 
     verdict = _verdict(rows[leader], [rows[cell] for cell in order[1:]], beaten, measure)
+    if better := [rows[b] for (a, b), test in found.items() if a == leader and test.significant and test.effect < 0]:
+        verdict += f" Run for run, it is significantly worse than {names(better)}."
     if len(order) > 1 and not beaten:
-        needed = seeds_needed(math.comb(len(order), 2))
+        needed = seeds_needed(possible)
         if len(costs[leader]) < needed:
             verdict += f" Telling {len(order):,} cells apart takes at least {needed} seeds."
     return comparisons, verdict
 
 
-def why_unranked(scales: Sequence[str]) -> str:
-    return (
-        f"These runs are not ranked, because their results are on different scales: {_listed(scales)}. "
-        "Only runs of one kind of problem, environment and fitness range can be compared."
-    )
-
-
-def _standing(costs: Sequence[float]) -> tuple[float, float]:
-    """Runs that never got there come first in the reckoning, and then the mean of the others."""
-    known = [cost for cost in costs if cost != math.inf]
-    return 1 - len(known) / len(costs), mean_of(known or [0])
+def _standing(costs: Sequence[float]) -> tuple[float, ...]:
+    """The share of infinitely bad runs comes first, then that of infinitely good ones, then the mean of the others."""
+    finite = [cost for cost in costs if math.isfinite(cost)]
+    return costs.count(math.inf) / len(costs), -costs.count(-math.inf) / len(costs), mean_of(finite or [0])
 
 
 def _comparison(first: Json, second: Json, test: Difference, measure: Measure, enough_runs: bool) -> Json:
@@ -94,20 +112,20 @@ def _verdict(leader: Json, others: Sequence[Json], beaten: set[int], measure: Me
     lead = f"'{leader['label']}' has the {extreme} {measure.label} ({level})"
     close = [row for row in others if row["cell"] not in beaten]
     if not close:
-        return f"{lead} and is significantly better than {_names(others)}."
+        return f"{lead} and is significantly better than {names(others)}."
     if all(row["verdict"] == TOO_FEW for row in others):
-        return f"{lead}, but there are too few runs to tell it from {_names(others)}."
+        return f"{lead}, but there are too few runs to tell it from {names(others)}."
     if not beaten:
-        return f"{lead}, but is not significantly better than {_names(others)}."
+        return f"{lead}, but is not significantly better than {names(others)}."
     clear = [row for row in others if row["cell"] in beaten]
-    return f"{lead}. It is significantly better than {_names(clear)}, but not than {_names(close)}."
+    return f"{lead}. It is significantly better than {names(clear)}, but not than {names(close)}."
 
 
-def _names(rows: Sequence[Json]) -> str:
-    return _listed([f"'{row['label']}'" for row in rows])
+def names(rows: Sequence[Json]) -> str:
+    return listed([f"'{row['label']}'" for row in rows])
 
 
-def _listed(names: Sequence[str]) -> str:
-    if len(names) > MOST_NAMED:
-        names = [*names[: MOST_NAMED - 1], f"{len(names) - MOST_NAMED + 1:,} more"]
-    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+def listed(items: Sequence[str]) -> str:
+    if len(items) > MOST_NAMED:
+        items = [*items[: MOST_NAMED - 1], f"{len(items) - MOST_NAMED + 1:,} more"]
+    return " and ".join(filter(None, [", ".join(items[:-1]), items[-1]]))

@@ -1,17 +1,18 @@
 """A row of estimates for each group of runs, ranked and compared."""
 
 import math
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from elude.charts import Measure
 from elude.contracts import Json
 from elude.errors import InputError, suggest
 from elude.statistics.estimates import estimate
 from elude.statistics.labels import Scalar
 from elude.statistics.measures import UNMEASURED, Measures
-from elude.statistics.ranking import rank, why_unranked
+from elude.statistics.ranking import listed, names, rank
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,62 +32,81 @@ class Group:
     members: list[Member] = field(default_factory=list)
 
     def samples(self) -> dict[str, list[float]]:
-        """Each measure's values. Only finished runs count: part of a run is no sample of the whole."""
+        """Each measure's values, with NaN for a run that gave no valid one or failed, lest the survivors win.
+
+        Other unfinished runs are left out: part of a run is no sample of the whole.
+        """
         samples = defaultdict(list)
         for member in self.members:
-            for kind, value in zip(member.measures.kinds, member.measures.values, strict=True):
-                if member.status == "finished" and not math.isnan(value):
+            if member.status == "finished":
+                for kind, value in zip(member.measures.kinds, member.measures.values, strict=True):
                     samples[kind.name].append(value)
-        return dict(samples)
+        failures = [math.nan for member in self.members if member.status == "failed"]
+        return {name: values + failures for name, values in samples.items()}
 
 
 def analyse(groups: Sequence[Group], measure: str | None = None) -> Json:
-    """The table, and the comparison of its rows by `measure`: by default the first that has a value.
-
-    Results on different scales get their estimates, but no rank, test or verdict.
-    """
+    """The table, and the comparison of its rows by `measure`: by default the first that has a valid value."""
     samples = [group.samples() for group in groups]
-    rows = [_row(cell, group, samples[cell]) for cell, group in enumerate(groups)]
-    measured = {name for sample in samples for name in sample}
+    valid = {name for sample in samples for name, values in sample.items() if not all(map(math.isnan, values))}
     lists = {id(member.measures.kinds): member.measures.kinds for group in groups for member in group.members}
-    known = {kind.name: kind for kinds in lists.values() for kind in kinds if kind.name in measured}
+    known = {kind.name: kind for kinds in lists.values() for kind in kinds if kind.name in valid}
     if known and measure and measure not in known:
         raise InputError(f"these runs have no measure '{measure[:100]}'; {suggest(measure, known)}")
 
+    rows = [_row(cell, group, samples[cell], known) for cell, group in enumerate(groups)]
     chosen = (measure or next(iter(known))) if known else None
-    comparisons, verdict = list[Json](), "No run has finished with a result yet."
-    scales = dict.fromkeys(each.measures.scale for group in groups for each in group.members if each.measures.kinds)
-    if len(scales) > 1:
-        verdict = why_unranked(list(scales))
-    elif chosen:
+    comparisons, verdict = list[Json](), ["No run has finished with a valid result."]
+    if chosen:
         values = {cell: sample[chosen] for cell, sample in enumerate(samples) if chosen in sample}
-        comparisons, verdict = rank(rows, values, known[chosen])
-        finished, planned = (sum(row[count] for row in rows) for count in ("n", "runs"))
-        if finished < planned:
-            verdict += f" This rests on {finished:,} finished runs of {planned:,}."
+        comparisons, ranking = rank(rows, values, known[chosen])
+        verdict = [ranking, *_runs_without_a_value(rows, known[chosen])]
+    statuses = Counter(member.status for group in groups for member in group.members)
+    if others := [f"{count:,} {status}" for status, count in statuses.items() if status != "finished"]:
+        verdict.append(
+            f"There are {statuses['finished']:,} finished runs of {statuses.total():,} ({', '.join(others)})."
+        )
     return {
         "measures": [{"name": each.name, "label": each.label, "better": each.better} for each in known.values()],
         "measure": chosen,
         "axes": list(dict.fromkeys(axis for group in groups for axis in group.settings)),
         "table": rows,
         "comparisons": comparisons,
-        "verdict": verdict,
+        "verdict": " ".join(verdict),
     }
 
 
-def _row(cell: int, group: Group, samples: Mapping[str, Sequence[float]]) -> Json:
+def _runs_without_a_value(rows: Sequence[Json], measure: Measure) -> Iterator[str]:
+    found = [(row, row["measures"].get(measure.name, {"n": 0, "invalid": 0})) for row in rows]
+    if invalid := [
+        f"{each['invalid']:,} of {each['n']:,} in '{row['label']}'" for row, each in found if each["invalid"]
+    ]:
+        yield f"Runs that failed or gave no valid {measure.label} count as the worst: {listed(invalid)}."
+    if unranked := [row for row, each in found if not each["n"]]:
+        yield f"No finished run measures {measure.label} in {names(unranked)}."
+    if unmeasured := sum(row["n"] + row["failed"] - each["n"] for row, each in found if each["n"]):
+        yield f"Finished runs that do not measure it are left out: {unmeasured:,}."
+
+
+def _row(cell: int, group: Group, samples: Mapping[str, Sequence[float]], known: Mapping[str, Measure]) -> Json:
     statuses = [member.status for member in group.members]
+    worst = {name: math.inf if known[name].better == "lower" else -math.inf for name in samples if name in known}
     return {
         "cell": cell,
         "label": group.label,
         "settings": dict(group.settings),
+        "scale": " or ".join(sorted({member.measures.scale for member in group.members if member.measures.kinds})),
         "runs": len(statuses),
         "n": statuses.count("finished"),
         "failed": statuses.count("failed"),
         "rank": None,
         "verdict": "",
-        "measures": {name: estimate(values) for name, values in samples.items()},
+        "measures": {name: estimate(samples[name], worst[name]) for name in worst},
     }
+
+
+def scales_of(table: Sequence[Json]) -> set[str]:
+    return {row["scale"] for row in table if row.get("scale")}
 
 
 def as_columns(table: Sequence[Json]) -> dict[str, list[Any]]:
@@ -96,8 +116,9 @@ def as_columns(table: Sequence[Json]) -> dict[str, list[Any]]:
         | row["settings"]
         | {key: row[key] for key in ("runs", "n", "failed", "rank", "verdict")}
         | {f"{name}_{key}": number for name, found in row["measures"].items() for key, number in found.items()}
+        | {"scale": row.get("scale")}
         for row in table
     ]
     axes = [axis for row in table for axis in row["settings"]]
-    names = dict.fromkeys(["cell", "label", *axes, *(name for row in rows for name in row)])
-    return {name: [row.get(name) for row in rows] for name in names}
+    columns = dict.fromkeys(["cell", "label", *axes, *(name for row in rows for name in row)])
+    return {name: [row.get(name) for row in rows] for name in columns}

@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 import elude
 from elude import workers
 from elude.metrics import as_columns, digest_of
-from elude.phases import Span, summarize_phase
+from elude.phases import Span
+from elude.search.problem import search_measures, search_summary
 from elude.state import pack, unpack
 from tests.specs import small_world
 from tests.toys import Target, register
@@ -66,14 +67,34 @@ def test_only_an_informed_learner_is_told_of_a_change(monkeypatch, informed, exp
     assert [(e["id"], e["iteration"], e["kind"]) for e in events] == [(n, 31, k) for n, k in enumerate(expected, 1)]
 
 
-def test_a_phase_s_summary():
-    held_out = np.full(200, np.nan)
-    held_out[109::10] = np.arange(1, 11) / 10
-    metrics = {"best": np.arange(200) / 200, "held_out": held_out}
-    summary = summarize_phase(Span("second", 101, 200), metrics, (0, 1))
-    assert (summary["final"], summary["regret"], summary["recovery"]) == (1, pytest.approx(0.45), 40)
-    summary = summarize_phase(Span("first", 1, 100), metrics, (0, 1))
-    assert (summary["final"], summary["regret"], summary["recovery"]) == (None, None, None)
+def summary_of(scores, spans, fitness_range=(0, 1)):
+    """With a lucky `best` in every iteration."""
+    held_out = np.full(10 * len(scores), np.nan)
+    held_out[9::10] = scores
+    metrics = {"best": np.ones(len(held_out)), "held_out": held_out, "invalid": np.zeros(len(held_out))}
+    return search_summary(metrics, [Span("", first, last) for first, last in spans], fitness_range)
+
+
+def test_a_phase_is_judged_by_held_out_fitness_alone():
+    summary = summary_of([0.2] * 10 + [n / 10 for n in range(1, 11)], [(1, 100), (101, 200)])
+    found = [(phase["final"], phase["regret"], phase["recovery"]) for phase in summary["phases"]]
+    assert found == [(0.2, pytest.approx(0.8), None), (1, pytest.approx(0.45), 69)]
+
+
+def test_a_phase_too_short_for_a_score_is_not_measured():
+    summary = summary_of([0.9, 0.9], [(1, 10), (11, 19), (20, 20)])
+    assert [phase["final"] for phase in summary["phases"]] == [0.9, None, 0.9]
+    assert {measure.name[:7] for measure in search_measures(summary)[2:]} == {"phase_1", "phase_3"}
+
+
+def test_invalid_held_out_scores_never_flatter_a_run():
+    scores = [1] * 15 + [math.nan] * 4 + [1]
+    summary = summary_of(scores, [(1, 200)])
+    assert (summary["final"], summary["regret"]) == (0.5, pytest.approx(0.2))
+    assert "4 of 20 held-out scores" in summary["warnings"][0]
+    assert summary_of(scores, [], None)["final"] is None
+    assert summary_of(scores[::-1][2:], [], None)["final"] == 1
+    assert summary_of([math.nan] * 3, [])["regret"] is None
 
 
 def test_the_digest_knows_one_nan_and_every_bit_of_a_number():

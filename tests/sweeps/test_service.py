@@ -147,3 +147,13 @@ def test_eight_slots_on_three_by_three_by_ten_make_exactly_ninety_runs(tmp_path,
         assert cluster.server.get(f"/api/sweeps/{sweep['id']}/curves")["curves"][8]["n"] == [10, 10]
         wait_for(lambda: cluster.logs().count("finished after") >= 90)
         assert sorted(re.findall(r"run (\w+) finished after", cluster.logs())) == sorted(sweep["runs"])
+
+
+def test_a_stored_sweep_ranks_only_cells_of_one_scale(server):
+    grid = {"problem.max_moves": [5, 50], "problem.wrap": [True, False]}
+    spec = {"problem": {"kind": "maze", "blocks": 4, "runs": 5}, "sweep": {"grid": grid, "seeds": 2}}
+    stored = ended(server, server.post("/api/sweeps", spec)["id"])
+    assert [{each["a"], each["b"]} for each in stored["comparisons"]] == [{0, 1}, {2, 3}]
+    assert "maze (at most 5 moves) and maze (at most 50 moves)" in stored["verdict"]
+    report = server.http.get("/api/compare/report.html", params={"runs": ",".join(stored["runs"])}).text
+    assert "On maze (at most 50 moves): " in report

@@ -44,11 +44,13 @@ def test_estimates_agree_with_scipy(values):
 
 
 def test_one_value_has_no_interval():
-    assert estimate([3.0]) == {"n": 1, "never": 0, "mean": 3, "low": None, "high": None, "median": 3, "iqm": 3}
+    counts = {"n": 1, "never": 0, "invalid": 0}
+    assert estimate([3.0]) == counts | {"mean": 3, "low": None, "high": None, "median": 3, "iqm": 3}
 
 
 def test_a_run_that_never_recovers_is_counted_and_not_dropped():
     found = estimate([1, 2, 9, NEVER])
+    assert found.pop("invalid") == 0
     assert found == {"n": 4, "never": 1, "mean": None, "low": None, "high": None, "median": 5.5, "iqm": 5.5}
     assert in_words(found) == "median 5.5; never in 1 of 4"
 
@@ -92,11 +94,12 @@ def test_noise_is_seldom_called_a_difference(cells, seeds, trials):
 
 def test_only_finished_runs_count():
     (group,) = groups(a=[1, 3])
-    group.members.extend([Member("", "running", Measures([Measure("m", "time", 99)])), Member("", "failed")])
+    group.members.extend([Member("", "running", Measures([Measure("m", "time", 99)])), Member("", "cancelled")])
     result = analyse([group, Group("empty", {"x": 2})])
     columns = as_columns(result["table"])
-    assert [columns[name] for name in ("runs", "n", "failed", "m_mean")] == [[4, 0], [2, 0], [1, 0], [2, None]]
-    assert "2 finished runs of 4" in result["verdict"]
+    assert [columns[name] for name in ("runs", "n", "failed", "m_mean")] == [[4, 0], [2, 0], [0, 0], [2, None]]
+    assert "2 finished runs of 4 (1 running, 1 cancelled)" in result["verdict"]
+    assert "No finished run measures time in 'empty'" in result["verdict"]
     with pytest.raises(InputError, match="did you mean 'm'"):
         analyse([group], "mm")
 
@@ -110,6 +113,7 @@ def test_a_curve_takes_unequal_and_sparse_runs():
         "low": [pytest.approx(3 - margin), None, None],
         "high": [pytest.approx(3 + margin), None, None],
         "n": [3, 1, 1],
+        "missing": [0, 1, 0],
     }
     assert curve([], 10)["iteration"] == []
 

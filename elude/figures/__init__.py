@@ -3,11 +3,14 @@
 Figures are plain dicts that hold NumPy arrays, because Plotly's validation costs more than all the rest.
 """
 
+import lazy_loader
+
 from elude.figures.comparing import Band, bands_figure, grid_figure, overlay_figure
 from elude.figures.encoding import to_json
 from elude.figures.runs import plot, run_figures
 from elude.figures.style import View, as_plotly, label
 
+__getattr__, _, _ = lazy_loader.attach(__name__, ["report"])
 __all__ = [
     "Band",
     "View",

@@ -1,11 +1,11 @@
 """Any set of runs as groups that differ only by seed."""
 
-import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from elude.contracts import Json
 from elude.spec.description import Run
+from elude.spec.sameness import fingerprint
 from elude.statistics.labels import Scalar, differences, distinct_scalars, label_of, short_names, sort_key
 from elude.statistics.measures import UNMEASURED, Measures
 from elude.statistics.table import Group, Member
@@ -19,9 +19,9 @@ def group_runs(runs: Iterable[Run]) -> list[Group]:
 
     A second run of the same identity and seed is the same result again, so it is listed but not counted.
     """
-    alike: dict[str, list[Run]] = {}
+    alike: dict[bytes, list[Run]] = {}
     for run in runs:
-        alike.setdefault(json.dumps(run.identity, sort_keys=True), []).append(run)
+        alike.setdefault(fingerprint(run.identity), []).append(run)
     settings = differing_settings([same[0].identity for same in alike.values()])
     axes = list(dict.fromkeys(path for each in settings for path in each))
     names = short_names(axes)

@@ -54,8 +54,10 @@ def changed(data: Json, changes: Sequence[Change]) -> Json:
 
 def _set(node: Any, steps: Sequence[str], change: Change, defaults: Any = None) -> Any:
     if not steps:
-        return _merged(node, change.value)
+        return _merged(node, change.value) if isinstance(change.value, dict) else change.value
     step, rest = steps[0], steps[1:]
+    if defaults is None and step.isidentifier() and isinstance(node, dict):  # the usual case, many times in a sweep
+        return node | {step: _set(node.get(step), rest, change)}
     if step == EVERY_ITEM or step.removeprefix("-").isdecimal():
         if not isinstance(node, list):
             if defaults is None:

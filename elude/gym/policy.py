@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from elude.compiling import Compiler, stage
 from elude.contracts import Floats
+from elude.gym.spaces import MISFIT, Space, decoder, encoder
 
 Sizes = NDArray[np.int64]
 
@@ -51,17 +52,10 @@ def forward(weights: Floats, sizes: Sizes, units: Floats) -> Any:
     return first
 
 
-@stage
-def squashed(output: float, low: float, high: float) -> float:
-    if math.isfinite(low) and math.isfinite(high):
-        output = low + (high - low) / 2 * (1 + math.tanh(output))
-    return min(max(output, low), high)
-
-
-@stage
-def _outputs(weights: Floats, sizes: Sizes, inputs: NDArray[Any]) -> Floats:
+@compiled
+def _outputs(weights: Floats, sizes: Sizes, inputs: Floats) -> Floats:
     if len(inputs) != sizes[0]:
-        raise ValueError("the environment gave an observation that does not fit its observation space")
+        raise ValueError(MISFIT)
     units = np.empty(sizes.sum())
     for index, value in enumerate(inputs):
         units[index] = value
@@ -69,30 +63,14 @@ def _outputs(weights: Floats, sizes: Sizes, inputs: NDArray[Any]) -> Floats:
 
 
 @compiled
-def _largest(weights: Floats, sizes: Sizes, inputs: NDArray[Any]) -> int:
+def _largest(weights: Floats, sizes: Sizes, inputs: Floats) -> int:
     return int(_outputs(weights, sizes, inputs).argmax())
 
 
-@compiled
-def _within(weights: Floats, sizes: Sizes, inputs: NDArray[Any], low: Floats, high: Floats) -> Floats:
-    outputs = _outputs(weights, sizes, inputs)
-    for index, output in enumerate(outputs):
-        outputs[index] = squashed(output, low[index], high[index])
-    return outputs
-
-
-def policy(sizes: Sizes, observations: spaces.Space[Any], actions: Any) -> Callable[[Floats, Any], Any]:
-    """What turns weights and an observation into an action: the largest output, or each squashed into its bounds."""
-    is_box = isinstance(observations, spaces.Box)
-
-    def flat(observation: Any) -> Any:
-        return np.asarray(observation).ravel() if is_box else spaces.flatten(observations, observation)
-
-    if isinstance(actions, spaces.Discrete):
+def policy(sizes: Sizes, observations: Space, actions: Space) -> Callable[[Floats, Any], Any]:
+    """What turns weights and an observation into an action."""
+    encode, decode = encoder(observations), decoder(actions)
+    if isinstance(actions, spaces.Discrete):  # The usual case takes one call less.
         start = int(actions.start)
-        return lambda weights, observation: start + _largest(weights, sizes, flat(observation))
-    low, high = (side.ravel().astype(np.float64) for side in (actions.low, actions.high))
-    kind, shape = actions.dtype, actions.shape
-    return lambda weights, observation: (
-        _within(weights, sizes, flat(observation), low, high).astype(kind).reshape(shape)
-    )
+        return lambda weights, observation: start + _largest(weights, sizes, encode(observation))
+    return lambda weights, observation: decode(_outputs(weights, sizes, encode(observation)))

@@ -1,14 +1,15 @@
 """A Gymnasium environment as a problem."""
 
 import os
-from contextlib import closing, nullcontext
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from functools import cached_property
 from itertools import pairwise
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from elude.contracts import Experiment, Floats, Setup
+from elude.contracts import Experiment, Floats, Json, Record, Setup
 from elude.core.blame import explain
 from elude.errors import InputError, SpecError
 from elude.gym.settings import GymSettings, Parameters
@@ -17,9 +18,9 @@ from elude.search.batch import Batch, Scores
 from elude.search.problem import Problem
 
 if TYPE_CHECKING:
-    from elude.gym.environments import Changed
+    from elude.gym.changed import Changed
 
-ONE_POINT_PER_STEP = {"CartPole-v0", "CartPole-v1"}
+CART_POLES = {"CartPole-v0", "CartPole-v1"}
 BIAS_REACH = 0.05
 """Weights start within 1 of zero. Biases that large would drown small observations, and fix the action."""
 
@@ -35,6 +36,7 @@ class GymProblem(Problem):
     """A network policy on a Gymnasium environment, with phases that change the environment's parameters."""
 
     kind = "gym"
+    version = 2
     Settings = GymSettings
     settings: GymSettings
     runs_outside_code = True
@@ -52,12 +54,42 @@ class GymProblem(Problem):
 
     @property
     def fitness_range(self) -> tuple[float, float] | None:
-        known = (0.0, float(self.most_steps)) if self.settings.facts.id in ONE_POINT_PER_STEP else None
-        return self.settings.fitness_range or known
+        settings, facts = self.settings, self.settings.facts
+        if settings.fitness_range or not (facts.id in CART_POLES and facts.classic):
+            return settings.fitness_range
+        # Sutton and Barto's reward is -1 for a fall, in place of a point for each step.
+        ranges = {
+            (-1.0, 0.0) if each.get("sutton_barto_reward") else (0.0, float(self.most_steps))
+            for each in settings.regimes
+        }
+        return ranges.pop() if len(ranges) == 1 else None
 
     @property
     def comparison_scale(self) -> str:
-        return super().comparison_scale.replace(self.kind, f"{self.kind} {self.settings.facts.id}", 1)
+        facts = self.settings.facts
+        cut = "" if self.most_steps == facts.steps else f" over {self.most_steps:,} steps"
+        return super().comparison_scale.replace(self.kind, f"{self.kind} {facts.id}{cut}", 1)
+
+    def extended(self, iterations: int, phases: Sequence[Any]) -> Json:
+        settings = super().extended(iterations, phases)
+        longer = None
+        with suppress(ValueError):  # Faults in the new phases are reported with the rest of the spec's.
+            longer = type(self)(GymSettings.model_validate(settings), self.seed)
+        if longer and longer.fitness_range != self.fitness_range:
+            cause = "that changes the range of returns, by which the learner has acted so far"
+            raise SpecError.at("phases", f"{cause}; start a new run, with a fitness_range if it is to be extended so")
+        return settings
+
+    def summarize(self, record: Record) -> Json:
+        from elude.gym.probes import repeats
+
+        summary, facts = super().summarize(record), self.settings.facts
+        if not repeats(facts, self.settings.regimes[: len(summary["phases"])], self.most_steps):
+            summary["warnings"].append(
+                f"{facts.id} does not repeat its episodes from the same seed, so this run cannot be repeated or "
+                "verified. It should draw all its random numbers from `self.np_random`."
+            )
+        return summary
 
     def bounds(self) -> tuple[Floats, Floats]:
         layers = pairwise(self.settings.layers)
@@ -70,14 +102,17 @@ class GymProblem(Problem):
         from elude.gym.physics import NOT_COVERED, PHYSICS
 
         settings = self.settings
-        blocks = [settings.parameters, *(phase.parameters for phase in settings.phases)]
-        rare = any(parameters.get(name) for parameters in blocks for name in NOT_COVERED)
+        rare = any(parameters.get(name) for parameters in settings.regimes for name in NOT_COVERED)
         return settings.facts.id in PHYSICS and settings.facts.classic and not rare
 
     @cached_property
-    def _kept(self) -> list["Changed"]:
-        """Each phase's environment, for compiled episodes. All are made first, so a late phase's fault shows early."""
-        return list(map(self._environment, range(len(self.spans))))
+    def _kept(self) -> list["Changed | None"]:
+        """Each phase's environment, for compiled episodes. All are tried first, so a late fault shows early."""
+        kept = []
+        for phase in range(len(self.spans)):
+            with self._opened(phase) as changed:
+                kept.append(changed if self.releases_gil else None)
+        return kept
 
     def experiment(self, spec: Setup) -> Experiment:
         if self.releases_gil or os.name != "posix":
@@ -94,26 +129,33 @@ class GymProblem(Problem):
             raise InputError(f"this policy has {settings.weights} weights, not {candidates.shape[1]}")
         play, sizes = simulated if self.releases_gil else stepped, np.array(settings.layers, np.int64)
         phase, totals = phase_at(self.spans, batch.iteration), np.zeros((2, len(batch)))
-        with nullcontext(self._kept[phase]) if self.releases_gil else closing(self._environment(phase)) as changed:
+        with nullcontext(kept) if (kept := self._kept[phase]) else self._opened(phase) as changed:
             for seeds in self._seeds(batch):
                 totals += play(changed, sizes, candidates, seeds, self.most_steps)
         totals /= settings.episodes
         return Scores(totals[0], {"steps": totals[1]})
 
-    def _environment(self, phase: int) -> "Changed":
-        from elude.gym.environments import Changed
+    @contextmanager
+    def _opened(self, phase: int) -> Iterator["Changed"]:
+        from elude.gym.changed import opened
         from elude.gym.physics import PHYSICS
 
         facts, own = self.settings.facts, self.settings.phases[phase].parameters
         parameters = self.settings.parameters | own
-        try:
-            changed = Changed(facts, parameters)
-            if self.releases_gil:
-                PHYSICS[facts.id].constants(changed.env)
-        except (ValueError, ArithmeticError) as error:
-            field = f"problem.phases.{phase}.parameters" if own else "problem.parameters"
-            raise SpecError.at(field, f"{facts.id} cannot run with {_label(parameters)}: {explain(error)}") from error
-        return changed
+        with ExitStack() as stack:
+            try:
+                changed = stack.enter_context(opened(facts, parameters))
+                if not changed.fits:
+                    raise InputError(
+                        "that changes the size of its observations or actions, so the policy would not fit"
+                    )
+                if self.releases_gil:
+                    PHYSICS[facts.id].constants(changed.env)
+            except (ValueError, TypeError, LookupError, ArithmeticError, AssertionError) as error:
+                field = f"problem.phases.{phase}.parameters" if own else "problem.parameters"
+                cause = f"{facts.id} cannot run with {_label(parameters)}: {explain(error)}"
+                raise SpecError.at(field, cause) from error
+            yield changed
 
     def _seeds(self, batch: Batch) -> list[list[int]]:
         """By episode and row. An iteration's candidates all meet the same episodes, so luck does not rank them."""

@@ -1,5 +1,6 @@
 """The settings of a run on a Gymnasium environment."""
 
+from collections import defaultdict
 from importlib.util import find_spec
 from itertools import pairwise
 from typing import TYPE_CHECKING, Annotated, Any, Self
@@ -58,13 +59,13 @@ class GymSettings(Settings):
         if not find_spec("gymnasium"):
             fix = 'run `pip install ".[gym]"` in elude\'s folder'
             raise SpecError.at("kind", f"'gym' needs Gymnasium, which is not installed here; {fix}")
+        from elude.gym.probes import usable
+
         facts = self.facts
-        blocks = {f"phases.{index}.parameters": phase.parameters for index, phase in enumerate(self.phases)}
-        for field, parameters in ({"parameters": self.parameters} | blocks).items():
+        for field, parameters in self._blocks.items():
             for name in sorted(parameters.keys() - facts.parameters.keys()):
-                cause = "follows from other parameters" if name in facts.derived else f"is no parameter of {facts.id}"
-                fix = f"use one of: {', '.join(sorted(facts.parameters)) or '(there are none)'}"
-                raise SpecError.at(f"{field}.{name[:100]}", f"this {cause}; {fix}")
+                fix = f"use one of: {', '.join(usable(facts)) or '(there are none)'}"
+                raise SpecError.at(f"{field}.{name[:100]}", f"this is no parameter of {facts.id}; {fix}")
             for name, value in parameters.items():
                 if isinstance(value, bool) != (is_switch := isinstance(facts.parameters[name], bool)):
                     wanted = "a switch; write true or false" if is_switch else "a number, not a switch"
@@ -73,7 +74,32 @@ class GymSettings(Settings):
             raise SpecError.at("hidden", f"the policy has {self.weights:,} weights, past the limit of {MAX_WEIGHTS:,}")
         if self.fitness_range and not self.fitness_range[0] < self.fitness_range[1]:
             raise SpecError.at("fitness_range", "give the lowest return and then a higher one")
+        self._refuse_idle_parameters()
         return self
+
+    def _refuse_idle_parameters(self) -> None:
+        """A value must matter in at least one of the phases that have it."""
+        from elude.gym.probes import objection
+
+        facts = self.facts
+        given = {(name, value): field for field, block in self._blocks.items() for name, value in block.items()}
+        holders: dict[tuple[str, float], list[Parameters]] = defaultdict(list)
+        for regime in self.regimes:
+            for entry in regime.items():
+                holders[entry].append(regime)
+        for (name, value), having in holders.items():
+            if all(cause := objection(facts, regime, name) for regime in having):
+                raise SpecError.at(f"{given[name, value]}.{name}", str(cause))
+
+    @property
+    def _blocks(self) -> dict[str, Parameters]:
+        of_phases = {f"phases.{index}.parameters": phase.parameters for index, phase in enumerate(self.phases)}
+        return {"parameters": self.parameters} | of_phases
+
+    @property
+    def regimes(self) -> list[Parameters]:
+        """All the parameters that hold in each phase."""
+        return [self.parameters | phase.parameters for phase in self.phases]
 
     @property
     def facts(self) -> "Facts":

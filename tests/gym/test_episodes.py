@@ -6,7 +6,8 @@ import pytest
 
 import elude
 from elude.gym import processes
-from elude.gym.environments import Changed, facts_of
+from elude.gym.changed import Changed
+from elude.gym.environments import facts_of
 from elude.gym.episodes import simulated, stepped
 from elude.gym.physics import PHYSICS
 from elude.workers import Workers

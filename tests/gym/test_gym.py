@@ -8,27 +8,30 @@ from gymnasium import spaces
 
 import elude
 from elude.errors import SpecError
-from elude.gym.environments import Changed, facts_of
+from elude.gym.changed import Changed
+from elude.gym.environments import facts_of
 from elude.gym.policy import policy
 from elude.runs.running import load
+from tests.gym.outside import fitness_of, problem_of
 from tests.serving import Server
-
-
-def problem_of(**settings):
-    return elude.Spec.parse({"seed": 1, "problem": {"kind": "gym", **settings}}).problem
-
-
-def fitness_of(problem, iteration=1):
-    return problem.score(elude.Batch(problem.space.sample(np.random.default_rng(0), 3), iteration)).fitness
 
 
 def test_the_example_is_learned_in_every_phase():
     spec = load(Path(__file__).parents[2] / "examples" / "gym" / "cartpole.yaml").data
-    result = elude.run(spec)
-    phases = result.summary["phases"]
-    assert [phase["label"] for phase in phases] == ["length 0.5", "length 3", "length 0.1"]
-    assert result.metrics["mean"][0] < 100
-    assert (result.metrics["held_out"][9::10].reshape(3, 3).max(axis=1) >= 475).all()  # Gymnasium's "solved"
+    results = [elude.run(spec | {"seed": seed}, threads=1) for seed in range(1, 6)]
+    assert [phase["label"] for phase in results[0].summary["phases"]] == ["length 0.5", "length 3", "length 0.1"]
+
+    def median_return(learned_by, played_in):
+        trials = (elude.Batch(np.tile(run.strategies[learned_by], (8, 1)), played_in, held_out=True) for run in results)
+        return np.median(
+            [run.spec.problem.score(batch).fitness.mean() for run, batch in zip(results, trials, strict=True)]
+        )
+
+    assert np.median([result.metrics["mean"][0] for result in results]) < 100
+    for end in (30, 60, 90):
+        assert median_return(end, end) >= 475  # Gymnasium's "solved"
+    for end in (60, 90):  # Had it stopped learning after the first phase:
+        assert median_return(30, end) < 250
 
 
 def test_a_phase_changes_the_physics_with_all_that_follows_from_it():

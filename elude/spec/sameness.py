@@ -26,6 +26,11 @@ def fingerprint(value: Any) -> bytes:
     return _POINT_ZERO.sub(b"", text)
 
 
+def in_effect(settings: Any, stored: dict[str, Any]) -> dict[str, Any]:
+    """What `Settings.in_effect` says. A plug-in's settings may be any pydantic model, which has no such method."""
+    return settings.in_effect(stored) if hasattr(settings, "in_effect") else stored
+
+
 def _rounded(value: Any) -> Any:
     if isinstance(value, float):
         meant = without_dust(value)

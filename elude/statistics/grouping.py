@@ -5,7 +5,7 @@ from typing import Any
 
 from elude.contracts import Json
 from elude.spec.description import Run
-from elude.spec.sameness import fingerprint
+from elude.spec.sameness import fingerprint, in_effect
 from elude.statistics.labels import Scalar, differences, distinct_scalars, label_of, short_names, sort_key
 from elude.statistics.measures import UNMEASURED, Measures
 from elude.statistics.table import Group, Member
@@ -21,7 +21,7 @@ def group_runs(runs: Iterable[Run]) -> list[Group]:
     """
     alike: dict[bytes, list[Run]] = {}
     for run in runs:
-        alike.setdefault(fingerprint(run.identity), []).append(run)
+        alike.setdefault(_key(run), []).append(run)
     settings = differing_settings([same[0].identity for same in alike.values()])
     axes = list(dict.fromkeys(path for each in settings for path in each))
     names = short_names(axes)
@@ -30,6 +30,16 @@ def group_runs(runs: Iterable[Run]) -> list[Group]:
         for own, same in zip(settings, alike.values(), strict=True)
     ]
     return sorted(groups, key=lambda group: [sort_key(group.settings.get(axis)) for axis in axes])
+
+
+def _key(run: Run) -> bytes:
+    """Its identity, with each setting as it takes effect if its kinds are here to say so."""
+    identity, spec = run.identity, run.spec
+    if spec.usable:
+        for role, settings in (("problem", spec.problem.settings), ("learner", spec.learner_settings)):
+            named = {key: identity[role][key] for key in ("kind", "kind_version")}
+            identity[role] = in_effect(settings, identity[role]) | named
+    return fingerprint(identity)
 
 
 def differing_settings(specs: Sequence[Json]) -> list[dict[str, Scalar]]:

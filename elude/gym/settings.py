@@ -5,7 +5,7 @@ from importlib.util import find_spec
 from itertools import pairwise
 from typing import TYPE_CHECKING, Annotated, Any, Self
 
-from pydantic import Field, StrictBool, field_validator, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from elude.errors import SpecError
 from elude.settings import MAX_ITERATIONS, Settings
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 MAX_WEIGHTS = 1_000_000
 
 
-Parameters = dict[str, float | StrictBool]
+Parameters = dict[str, float | bool]
 
 
 class GymPhase(Settings):
@@ -100,6 +100,10 @@ class GymSettings(Settings):
     def regimes(self) -> list[Parameters]:
         """All the parameters that hold in each phase."""
         return [self.parameters | phase.parameters for phase in self.phases]
+
+    def in_effect(self, stored: dict[str, Any]) -> dict[str, Any]:
+        phases = [phase | {"parameters": stored["parameters"] | phase["parameters"]} for phase in stored["phases"]]
+        return stored | {"parameters": None, "phases": phases}
 
     @property
     def facts(self) -> "Facts":

@@ -25,7 +25,7 @@ def levels(held_out: Floats, first: int, last: int, fitness_range: Range) -> Jso
     if fitness_range and (valid := np.isfinite(scores)).any():
         # Skipping an invalid score would flatter the run. With no range, a mean that holds one has no value.
         scores = np.where(valid, scores, min(fitness_range[0], scores[valid].min()))
-    late = np.count_nonzero(scored >= first + (last - first + 1) * 9 // 10)
+    late = len(scored_in(first + (last - first + 1) * 9 // 10, last))
     found = {"final": _mean(scores[-max(late, 1) :])}
     if fitness_range:
         found["regret"] = None if (level := _mean(scores)) is None else fitness_range[1] - level

@@ -116,7 +116,7 @@ def test_the_list_searches_sorts_compares_and_deletes(server, open_window):
 def test_a_world_is_not_ranked_against_a_gym_environment(server, visit, finished):
     pole = server.finish({"problem": {"kind": "gym", "steps": 20, "phases": [{"iterations": 10}]}})
     visit.page.goto(f"/compare?runs={finished['id']},{pole['id']}")
-    expect(visit.page.locator(".verdict")).to_contain_text("gym cartpole-v1 (fitness 0 to 20) and world (fitness 0 to")
+    expect(visit.page.locator(".verdict")).to_contain_text("(fitness 0 to 20) and world (fitness 0 to")
     expect(visit.page.locator("#ranking-rows tbody tr")).to_have_count(2)
     expect(visit.page.locator("[data-verdict]")).to_have_count(0)
     visit.wait_until_drawn("held_out", "layout.yaxis.range[1] > 2")

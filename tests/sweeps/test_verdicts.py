@@ -95,6 +95,7 @@ def test_cells_are_ranked_within_their_scale_and_corrected_over_all():
         ({"kind": "maze"}, {"max_moves": 10}, False),
         ({"kind": "moving-peaks"}, {"shift": 5}, True),
         ({"kind": "moving-peaks"}, {"max_height": 700}, False),
+        ({"kind": "gym", "env": "Pendulum-v1"}, {"steps": 20}, False),
     ],
 )
 def test_a_scale_follows_the_unit_and_not_the_difficulty(problem, change, same):

@@ -38,8 +38,8 @@ def attributes_read(layers: Sequence[Any]) -> set[str]:
 
     def live(function: FunctionType) -> Iterable[str]:
         tree = _tree(function.__code__) if function in methods else None
-        mentioned = _mentioned(function.__code__)
-        return mentioned.intersection(_live([tree], fixed)) if tree else mentioned
+        unread = _written_out(tree).difference(_live([tree], fixed)) if tree else set()
+        return _mentioned(function.__code__) - unread
 
     return _reach(layers, live)[0]
 
@@ -130,6 +130,10 @@ def _tree(code: CodeType) -> ast.AST | None:
     with suppress(OSError, SyntaxError):  # Code typed at a prompt has no source.
         return ast.parse(textwrap.dedent(inspect.getsource(code)))
     return None
+
+
+def _written_out(tree: ast.AST) -> set[str]:
+    return {value for node in ast.walk(tree) for _, value in ast.iter_fields(node) if isinstance(value, str)}
 
 
 def _live(nodes: Iterable[ast.AST], fixed: object) -> Iterator[str]:

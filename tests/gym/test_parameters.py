@@ -84,7 +84,10 @@ class Quest(Plain):
             self.render()
         arrived = self.steps > 10**6
         tip = self.tip if self.lavish or arrived else 0
-        return tip + self.wind() + (bonus_of(self) - self.judge.fine() + self.area if arrived else 0)
+        return tip + self.wind() + (self.__prize() if arrived else 0)
+
+    def __prize(self):
+        return bonus_of(self) - self.judge.fine() + self.area
 
     def wind(self):
         if not self.gusty:

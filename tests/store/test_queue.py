@@ -3,6 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from itertools import product
 
+import pytest
 from sqlalchemy import update
 
 from elude.version import ENGINE_VERSION, PLATFORM
@@ -96,6 +97,17 @@ def test_the_queue_and_the_explanation_agree_on_what_a_worker_can_take(database)
         assert count == (ABLE.objection(stored(database, run_id).row) is None), values
         takes += count
     assert takes == 7
+
+
+@pytest.mark.parametrize(
+    ("began", "worker", "version", "takes"),
+    [("", "-avx512", 1, True), ("", "-avx512", 2, False), ("-avx512", "", 1, False), ("", "-nofma", 1, False)],
+)
+def test_a_run_from_before_avx512_was_named_carries_on_there(database, began, worker, version, takes):
+    run_id, able = add(database), replace(ABLE, problems={"world": version}, platform=f"linux-x86_64{worker}")
+    put(database, run_id, platform=f"linux-x86_64{began}", portable=False, problem_version=version)
+    assert (able.objection(stored(database, run_id).row) is None) == takes
+    assert (claim(database, abilities=able) is not None) == takes
 
 
 def test_only_a_portable_run_carries_on_on_another_platform(database):

@@ -32,7 +32,12 @@ class Abilities:
             runs.c.engine_version == self.engine_version,
             _is_among("problem", self.problems),
             _is_among("learner", self.learners),
-            or_(runs.c.platform.is_(None), runs.c.platform == self.platform, runs.c.portable.is_(True)),
+            or_(
+                runs.c.platform.is_(None),
+                runs.c.platform == self.platform,
+                runs.c.portable.is_(True),
+                and_(runs.c.platform == self._earlier_name, runs.c.problem_version == 1, runs.c.learner_version == 1),
+            ),
         )
 
     def objection(self, run: Run) -> str | None:
@@ -46,9 +51,15 @@ class Abilities:
                 return (
                     f"that has version {version} of the {role} '{kind}': version {known[kind]} would give other results"
                 )
-        if run.platform not in {None, self.platform} and not run.portable:
+        inherited = (run.platform, run.problem_version, run.learner_version) == (self._earlier_name, 1, 1)
+        if run.platform not in {None, self.platform} and not (run.portable or inherited):
             return f"on {run.platform}, where it began: on {self.platform} it would give other results"
         return None
+
+    @property
+    def _earlier_name(self) -> str:
+        """0.2.0, whose kinds all had version 1, did not name AVX-512. Its runs may have begun on this very machine."""
+        return self.platform.removesuffix("-avx512")
 
 
 def _is_among(role: str, kinds: Kinds) -> ColumnElement[bool]:

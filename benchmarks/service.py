@@ -13,6 +13,7 @@ import elude
 from benchmarks.cluster_tools import megabytes, processor_seconds
 from benchmarks.timing import print_table, side_by_side
 from elude.world import simulation
+from elude.world.network import Network
 from elude_api.client import Client
 from tests.cluster.harness import family_of
 from tests.serving import ELUDE, Server, run_cli
@@ -67,7 +68,7 @@ def interfaces(folder: Path, spec: dict, rounds: int) -> list[object]:
 
 def run_over_kernel(spec: dict) -> float:
     """A run's time, divided by the part of it that is spent inside the compiled kernel."""
-    kernel, inside = simulation.play, 0.0
+    kernel, inside = simulation.kernel_with(Network.stage), 0.0
 
     def timed(*arguments: object) -> None:
         nonlocal inside
@@ -75,7 +76,7 @@ def run_over_kernel(spec: dict) -> float:
         kernel(*arguments)
         inside += time.perf_counter() - start
 
-    with patch.object(simulation, "play", timed):
+    with patch.object(simulation, "kernel_with", lambda _: timed):
         start = time.perf_counter()
         elude.run(spec, threads=1)
         return (time.perf_counter() - start) / inside

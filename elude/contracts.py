@@ -145,10 +145,20 @@ class BaseProblem(Kind, ABC):
     """A problem is made for every spec that is read, so its constructor does no real work."""
 
     default_learner: ClassVar[str]
+    trial_settings: ClassVar[Json] = {}
+    """Settings with which `elude check` tries a learner on it."""
 
     def __init__(self, settings: Any, seed: int) -> None:
         self.settings = settings
         self.seed = seed
+
+    @classmethod
+    def calls(cls, settings: Mapping[str, Any], learner: str) -> dict[str, str]:
+        """The other kinds, by role, that its own methods call. The settings may not have been validated."""
+        return {}
+
+    def check_learner(self, learner: type[BaseLearner]) -> None:
+        """Raises `SpecError` if a learner of its family does not keep that family's contract."""
 
     @property
     def iterations(self) -> int:

@@ -1,9 +1,18 @@
 """The base of every block in a spec."""
 
+import unicodedata
 from dataclasses import dataclass
-from typing import Any, ClassVar, get_args
+from typing import Annotated, Any, ClassVar, get_args
 
-from pydantic import BaseModel, ConfigDict, GetJsonSchemaHandler, ValidationInfo, field_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    GetJsonSchemaHandler,
+    StringConstraints,
+    ValidationInfo,
+    field_validator,
+)
 
 MAX_ITERATIONS = 10_000_000
 
@@ -22,6 +31,17 @@ FromFile = Reference("file")
 """A text setting `x` may be given as `x_file`, which the client reads."""
 FromRuns = Reference("runs")
 """A list of strategies takes more from the runs that `from_runs` names beside it."""
+
+
+def _as_text(text: str) -> str:
+    if "\0" in text:
+        raise ValueError("text cannot hold a NUL character")
+    # macOS writes an accent as a separate mark; both forms should match the same search.
+    return unicodedata.normalize("NFC", text)
+
+
+Text = AfterValidator(_as_text)
+Name = Annotated[str, StringConstraints(strip_whitespace=True, max_length=200), Text]
 
 
 class Settings(BaseModel):

@@ -11,7 +11,7 @@ from elude_cli.run import Threads
 from elude_cli.terminal import print_json, print_table, progress_bar
 
 if TYPE_CHECKING:
-    from elude.world import World
+    from elude.world.settings import WorldRules
 
 app = typer.Typer()
 
@@ -28,8 +28,7 @@ def calibrate(
 ) -> None:
     """Train on each raw count, as the paper did, and print normalisers to paste into the spec."""
     from elude.world import calibration
-    from elude.world.arguments import read_tasks
-    from elude.world.tasks import TASKS
+    from elude.world.tasks import TASKS, read_tasks
 
     world, chosen = _world_of(spec, phase), read_tasks(tasks or TASKS)
     with progress_bar("calibrating") as show:
@@ -54,7 +53,7 @@ def calibrate(
     print(f"# Paste this into {place}:\nnormalisers: {{{pairs}}}")
 
 
-def _world_of(path: Path | None, phase: int | None) -> "World":
+def _world_of(path: Path | None, phase: int | None) -> "WorldRules":
     from elude.runs.running import load
     from elude.spec.model import Spec
     from elude.world.problem import WorldSettings

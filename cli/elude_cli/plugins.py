@@ -15,7 +15,7 @@ from elude_cli.serve import PluginFiles
 from elude_cli.terminal import as_text, print_json, print_table
 
 if TYPE_CHECKING:
-    from elude.kinds import Registry
+    from elude.core.registry import Registry
 
 app = typer.Typer()
 PANEL = "Your own problems and learners"
@@ -70,7 +70,8 @@ def check(
     as_json: AsJson = False,
 ) -> None:
     """Check that problems and learners keep the contracts. Give a spec file to use other than default settings."""
-    from elude.kinds import BUILT_IN, registries
+    from elude.core.registry import BUILT_IN
+    from elude.kinds import registries
     from elude.plugins import conformance, explain, load_files
 
     with plugin_output_aside():

@@ -4,8 +4,8 @@ from typing import Annotated, Any, Final, Literal, Self
 
 from pydantic import Field, StringConstraints, model_validator
 
-from elude.settings import MAX_ITERATIONS, Settings
-from elude.spec.model import FIRST_VERSIONS, Text
+from elude.settings import MAX_ITERATIONS, Settings, Text
+from elude.spec.model import FIRST_VERSIONS
 from elude.statistics.labels import Scalar
 from elude.sweeps.settings import MAX_RUNS
 

@@ -1,1 +1,6 @@
-"""An animat that searches a maze, seeing only its eight neighbours (Baghdadchi's classifier system)."""
+"""Animats that search a maze, seeing only their eight neighbours."""
+
+from elude.maze.animat import Animat
+from elude.maze.learner import Animats, MazeLearner
+
+__all__ = ["Animat", "Animats", "MazeLearner"]

@@ -13,11 +13,11 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
-from elude.errors import InputError
+from elude.core.text_files import text_of
+from elude.errors import InputError, SpecError
 from elude.maze.maps.reading import OBSTACLE, TARGET, Grid, write_grid
 from elude.maze.settings import Surroundings
 from elude.spec.faults import validate
-from elude.spec.reading import with_files_read
 
 Info = dict[str, Any]
 NO_RUN = "no run is under way; call reset() first"
@@ -33,7 +33,11 @@ class MazeEnvironment(gymnasium.Env[Grid, Any]):
     metadata = {"render_modes": ["ansi"], "render_fps": 8}  # noqa: RUF012 (Gymnasium's own declaration)
 
     def __init__(self, render_mode: str | None = None, **settings: Any) -> None:
-        surroundings = validate(Surroundings, with_files_read(settings, Path()))
+        if "map_file" in settings:
+            if "map" in settings:
+                raise SpecError.at("map_file", "give either 'map_file' or 'map', not both")
+            settings["map"] = text_of(Path(settings.pop("map_file")).expanduser(), "map_file")
+        surroundings = validate(Surroundings, settings)
         self.maze, self.max_moves = surroundings.maze, surroundings.max_moves
         self.render_mode = render_mode
         self.observation_space = spaces.MultiDiscrete([3] * 8, np.uint8)

@@ -1,16 +1,17 @@
 """The problem `maze`."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, ClassVar, cast
 
 from elude.charts import Chart, Measure, Series
-from elude.contracts import BaseProblem, Experiment, Json, Record, Setup
+from elude.contracts import BaseLearner, BaseProblem, Experiment, Json, Record, Setup
 from elude.errors import SpecError
-from elude.maze import summary as summing
-from elude.maze.knowledge import Knowledge, empty
-from elude.maze.maps.optimum import optimum_with_memory
+from elude.maze.experiment import MazeExperiment
+from elude.maze.learner import MazeLearner
+from elude.maze.picture import maze_picture
+from elude.maze.replay import animat_after, replay
 from elude.maze.settings import MazeSettings
-from elude.maze.views.lessons import knowledge_table, learned_moves
+from elude.maze.summary import measures, summarize
 
 
 class MazeProblem(BaseProblem):
@@ -21,7 +22,17 @@ class MazeProblem(BaseProblem):
     Settings = MazeSettings
     default_learner = "classifier"
     portable = True
+    trial_settings: ClassVar[Json] = {"blocks": 10}
     settings: MazeSettings
+
+    @classmethod
+    def calls(cls, settings: Mapping[str, Any], learner: str) -> dict[str, str]:
+        return {"learner": learner}
+
+    def check_learner(self, learner: type[BaseLearner]) -> None:
+        if not issubclass(learner, MazeLearner):
+            fix = "make it a subclass of elude.maze.Animat, or of elude.maze.MazeLearner"
+            raise SpecError.at("learner.kind", f"'{learner.kind}' does not keep a maze learner's contract; {fix}")
 
     @property
     def iterations(self) -> int:
@@ -38,53 +49,36 @@ class MazeProblem(BaseProblem):
         return self.settings.model_dump(mode="json") | {"runs": self.settings.runs + iterations}
 
     def experiment(self, spec: Setup) -> Experiment:
-        from elude.maze.experiment import MazeExperiment
-
-        return MazeExperiment(spec)
+        blocks = range(self.settings.blocks)
+        return MazeExperiment(spec, _learner(spec).animats(spec.learner_settings, self.settings, self.seed, blocks))
 
     def summarize(self, record: Record) -> Json:
-        return summing.summarize(self.settings, record.metrics)
+        return summarize(self.settings, record.metrics, _learner(record.spec).summarized)
 
     def measures(self, summary: Json) -> list[Measure]:
-        return summing.measures(summary)
+        return measures(summary)
 
     def charts(self, spec: Setup) -> list[Chart]:
         maze = self.settings.maze
-        levels = {"shortest path": maze.optimum}
-        if spec.learner_settings.case == "td" and (attainable := optimum_with_memory(maze) or 0) > maze.optimum:
-            levels["optimum with memory"] = attainable
+        levels = {"shortest path": maze.optimum} | _learner(spec).levels(spec.learner_settings, maze)
+        moves, success = Series("moves", "moves", "moves_error"), Series("success", "captured in time")
         return [
-            Chart(
-                "moves", "Moves to capture", (Series("moves", "moves", "moves_error"),), "moves", "run", None, levels
-            ),
-            Chart(
-                "success", "Success rate", (Series("success", "captured in time"),), "share of blocks", "run", (0, 1)
-            ),
+            Chart("moves", "Moves to capture", (moves,), "moves", "run", None, levels),
+            Chart("success", "Success rate", (success,), "share of blocks", "run", (0, 1)),
             *spec.learner.charts(spec.learner_settings),
         ]
 
     def pictures(self, record: Record) -> dict[str, Json]:
-        from elude.maze.views.pictures import maze_picture, membership_picture
-
-        maze, learner, runs = self.settings.maze, record.spec.learner_settings, len(record.metrics["iteration"])
-        favourites = learned_moves(maze, learner, _first_knowledge(record))
-        pictures = {"maze": maze_picture(maze, favourites, f"The first animat's moves after run {runs:,}")}
-        return pictures | ({"memberships": membership_picture(learner.fuzzy)} if learner.case == "fuzzy" else {})
+        animat = animat_after(record.spec, runs := len(record.metrics["iteration"]))
+        title = f"The first animat's moves after run {runs:,}"
+        return {"maze": maze_picture(self.settings.maze, animat.favourites(), title)} | animat.pictures()
 
     def tables(self, record: Record) -> dict[str, Mapping[str, Sequence[Any]]]:
-        return {
-            "knowledge": knowledge_table(self.settings.maze, record.spec.learner_settings, _first_knowledge(record))
-        }
+        return animat_after(record.spec, len(record.metrics["iteration"])).tables()
 
     def replay(self, record: Record, request: Mapping[str, str]) -> Json:
-        from elude.maze.views.watching import replay
-
         return replay(record.spec, len(record.metrics["iteration"]), request)
 
 
-def _first_knowledge(record: Record) -> Knowledge:
-    if not (runs := len(record.metrics["iteration"])):
-        return empty(record.spec.problem.settings.maze, record.spec.learner_settings, 1)  # needs no kernel
-    from elude.maze.views.watching import animat_after
-
-    return animat_after(record.spec, runs).knowledge
+def _learner(spec: Setup) -> type[MazeLearner]:
+    return cast(type[MazeLearner], spec.learner)

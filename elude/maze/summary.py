@@ -1,6 +1,7 @@
 """The numbers that sum up a maze run."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -9,8 +10,12 @@ from elude.contracts import Columns, Json
 from elude.maze.maps.optimum import optimum_with_memory
 from elude.maze.settings import MazeSettings
 
+_OWN = {"final_moves", "optimum", "optimum_with_memory", "final_success", "late_moves", "late_gain", "maze", "warnings"}
+_OWN |= {"near_optimum", "runs_to_optimum", "runs_to_optimum_p90"}
+"""The rest of a summary is the learner's."""
 
-def summarize(settings: MazeSettings, metrics: Columns) -> Json:
+
+def summarize(settings: MazeSettings, metrics: Columns, summarized: Sequence[str]) -> Json:
     maze, windows, runs = settings.maze, settings.windows, len(metrics["iteration"])
 
     def mean(column: str, start: float, end: float = 1) -> float | None:
@@ -26,13 +31,12 @@ def summarize(settings: MazeSettings, metrics: Columns) -> Json:
         "final_success": mean("success", 1 - windows.final),
         "late_moves": late,
         "late_gain": 1 - late / earlier if late and earlier else None,
-        "classifiers": mean("classifiers", 1),
-    }
+    } | {column: mean(column, 1) for column in summarized}
     if runs and "near_optimum" in metrics:
         passed = metrics["near_optimum"]
         summary["near_optimum"] = float(passed[-1])
-        for name, share in (("runs_to_optimum", 0.5), ("runs_to_optimum_p90", 0.9)):
-            summary[name] = int(np.searchsorted(passed, share)) + 1 if passed[-1] >= share else None
+        for name, fraction in (("runs_to_optimum", 0.5), ("runs_to_optimum_p90", 0.9)):
+            summary[name] = int(np.searchsorted(passed, fraction)) + 1 if passed[-1] >= fraction else None
     rows, columns = maze.grid.shape
     summary["maze"] = {
         "rows": rows,
@@ -58,7 +62,7 @@ def measures(summary: Json) -> list[Measure]:
         Measure("final_success", "final success rate", summary["final_success"], "higher"),
         Measure("late_moves", "late moves", summary["late_moves"]),
         Measure("late_gain", "late gain", summary["late_gain"], "higher"),
-        Measure("classifiers", "classifiers", summary["classifiers"]),
+        *(Measure(name, name, value) for name, value in summary.items() if name not in _OWN),
     ]
     if "runs_to_optimum" in summary:
         found.append(Measure("runs_to_optimum", "runs to near the optimum", summary["runs_to_optimum"] or math.inf))

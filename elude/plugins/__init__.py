@@ -6,8 +6,8 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from elude.core import plugin_files as files
 from elude.core.blame import PluginError, explain
-from elude.plugins import files
 
 if TYPE_CHECKING:
     from elude.contracts import Experiment
@@ -29,14 +29,16 @@ def load_files(paths: Iterable[str | os.PathLike[str]]) -> None:
 
 def isolate(on: bool = True) -> None:
     """Keeps outside code out of this process: from now on its kinds are stand-ins that call child processes."""
-    from elude.kinds import Registry, registries
+    from elude.core.registry import Registry
+    from elude.kinds import registries
+    from elude.plugins.isolation import stand_ins
     from elude.plugins.isolation.limits import generation_seconds, gigabytes
 
     if on:  # A bad setting should stop a server at its start.
         generation_seconds()
         gigabytes()
-    if Registry.isolated != on:
-        Registry.isolated = on
+    if bool(Registry.proxies) != on:
+        Registry.proxies = stand_ins if on else None
         for registry in registries.values():
             registry.refresh()
 

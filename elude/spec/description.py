@@ -39,8 +39,8 @@ class Description:
 
     @classmethod
     def of(cls, spec: Spec) -> Self:
-        problem, portable = spec.problem, spec.problem.portable and spec.learner.portable
-        return cls(problem.iterations, problem.spans, problem.charts(spec), problem.comparison_scale, portable)
+        problem = spec.problem
+        return cls(problem.iterations, problem.spans, problem.charts(spec), problem.comparison_scale, spec.portable)
 
     @classmethod
     def from_json(cls, data: Json | None) -> "Description | None":

@@ -1,18 +1,18 @@
 """The spec of one run."""
 
 import secrets
-import unicodedata
 from collections.abc import Mapping, Sequence
 from copy import deepcopy
 from functools import cached_property
 from typing import Annotated, Any, Literal, get_args
 
-from pydantic import AfterValidator, Field, StringConstraints, field_validator
+from pydantic import Field, StringConstraints, field_validator
 
 from elude import kinds
 from elude.contracts import BaseLearner, BaseProblem, Json
+from elude.core.registry import MissingKind
 from elude.errors import Fault, SpecError, suggest
-from elude.settings import MAX_ITERATIONS, Settings
+from elude.settings import MAX_ITERATIONS, Name, Settings, Text
 from elude.spec.faults import validate
 
 ROLES = ("problem", "learner")
@@ -22,15 +22,6 @@ MAX_SEED = 2**53 - 1
 """The largest whole number that every JSON reader keeps exact."""
 
 
-def _as_text(text: str) -> str:
-    if "\0" in text:
-        raise ValueError("text cannot hold a NUL character")
-    # macOS writes an accent as a separate mark; both forms should match the same search.
-    return unicodedata.normalize("NFC", text)
-
-
-Text = AfterValidator(_as_text)
-Name = Annotated[str, StringConstraints(strip_whitespace=True, max_length=200), Text]
 Tag = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=100), Text]
 Notes = Annotated[str, StringConstraints(max_length=20_000), Text]
 Seed = Annotated[int, Field(ge=0, le=MAX_SEED)]
@@ -112,6 +103,10 @@ class Spec:
             message = f"'{learner_kind.kind}' cannot learn '{problem_kind.kind}'; use one of: {', '.join(suited)}"
             raise SpecError.at("learner.kind", message)
 
+        called = kinds.called_by(problem_kind.kind, outline.problem, learner_kind.kind)
+        if any(kinds.registries[role].is_kept_out(name) for role, name in called.items()):
+            problem_kind = kinds.problems.apart(problem_kind.kind)
+
         settings, faults = {}, list[Fault]()
         for role, kind in (("problem", problem_kind), ("learner", learner_kind)):
             block = {key: value for key, value in getattr(outline, role).items() if key != "kind"}
@@ -126,6 +121,7 @@ class Spec:
         problem = problem_kind(settings["problem"], seed)
         if not 1 <= problem.iterations <= MAX_ITERATIONS:
             raise SpecError.at("problem", f"a run has 1 to {MAX_ITERATIONS:,} iterations, not {problem.iterations:,}")
+        problem.check_learner(learner_kind)
         learner_kind.check(settings["learner"], problem)
         return cls.of(outline, seed, problem, learner_kind, settings["learner"])
 
@@ -170,13 +166,24 @@ class Spec:
         return f"{learner} on {self.kind('problem')}"
 
     @property
+    def kinds(self) -> dict[str, str]:
+        """The name of every kind that it uses, by role."""
+        named = {role: self.kind(role) for role in ROLES}
+        settings = self._stored["problem"] if self._stored else dict(self.problem.settings)
+        return named | kinds.called_by(named["problem"], settings, named["learner"])
+
+    @property
+    def portable(self) -> bool:
+        return all(kinds.registries[role].get(name).portable for role, name in self.kinds.items())
+
+    @property
     def is_built_in(self) -> bool:
-        return all(kinds.registries[role].built_in(self.kind(role)) for role in ROLES)
+        return all(kinds.registries[role].built_in(name) for role, name in self.kinds.items())
 
     @property
     def is_ours(self) -> bool:
         """Whether it runs nothing but elude's own code."""
-        return all(kinds.registries[role].is_ours(self.kind(role)) for role in ROLES)
+        return all(kinds.registries[role].is_ours(name) for role, name in self.kinds.items())
 
     def to_dict(self) -> Json:
         """Plain data with every default written out, which `parse` reads back as the same run."""
@@ -203,11 +210,11 @@ def _learner_kind(block: Mapping[Any, Any], usual: str) -> type[BaseLearner]:
     name = _kind_in(block, "learner", usual)
     try:
         return kinds.learners.get(name)
-    except kinds.MissingKind:
+    except MissingKind:
         for key, field in kinds.learners.get(usual).Settings.model_fields.items():
             if name in get_args(field.annotation):
                 fix = f"write {{kind: {usual}, {key}: {name}}}"
-                raise kinds.MissingKind.at("learner.kind", f"'{name}' is a {key} of '{usual}'; {fix}") from None
+                raise MissingKind.at("learner.kind", f"'{name}' is a {key} of '{usual}'; {fix}") from None
         raise
 
 

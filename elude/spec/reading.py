@@ -11,14 +11,12 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
+from elude.core.text_files import bytes_of, decode, text_of
 from elude.errors import SpecError
 from elude.spec import yaml_text
 
 Source = str | os.PathLike[str] | Mapping[str, Any]
 
-MAX_BYTES = 4 * 2**20
-
-_LINE_END = re.compile(rb"\r{1,2}\n|\r")
 _JSON_START = re.compile(r'\s*(\{\s*["/]|/[/*])')
 _STRING_OR_COMMENT = re.compile(r'"(?:[^"\\\n]|\\.)*+"?|(?<!:)(/[/*])')
 
@@ -48,12 +46,12 @@ def read_document(source: Source) -> Document:
     if isinstance(source, Mapping):
         return Document(dict(source))
     path = Path(source).expanduser()
-    return replace(read_bytes(_bytes_of(path, ""), toml=path.suffix.lower() == ".toml"), folder=path.parent)
+    return replace(read_bytes(bytes_of(path, ""), toml=path.suffix.lower() == ".toml"), folder=path.parent)
 
 
 def read_bytes(raw: bytes, toml: bool = False) -> Document:
     """Reads YAML or JSON, or else TOML. It opens no file, so a server can use it."""
-    text = _decode(raw, "")
+    text = decode(raw, "")
     try:
         data = _read_toml(text) if toml else _read_json_or_yaml(text)
     except RecursionError:
@@ -66,7 +64,7 @@ def read_bytes(raw: bytes, toml: bool = False) -> Document:
 
 def read_file(path: Path) -> Document:
     """Reads the user's own file. A problem's `x_file` becomes `x`, holding that file's text."""
-    document = read_bytes(_bytes_of(path, ""), toml=path.suffix.lower() == ".toml")
+    document = read_bytes(bytes_of(path, ""), toml=path.suffix.lower() == ".toml")
     with document.naming_lines():
         return replace(document, data=with_files_read(document.data, path.parent))
 
@@ -86,37 +84,9 @@ def with_files_read(data: Any, folder: Path, path: str = "") -> Any:
             raise SpecError.at(field, f"give either '{key}' or '{target}', not both")
         else:
             names = value if isinstance(value, list) else [value]
-            texts = [_decode(_bytes_of(folder / Path(str(name)).expanduser(), field), field) for name in names]
+            texts = [text_of(folder / Path(str(name)).expanduser(), field) for name in names]
             resolved[target] = texts if isinstance(value, list) else texts[0]
     return resolved
-
-
-def text_of(path: Path, field: str) -> str:
-    """The text of a file that the user's spec names in `field`."""
-    return _decode(_bytes_of(path, field), field)
-
-
-def _bytes_of(path: Path, field: str) -> bytes:
-    try:
-        with path.open("rb") as file:
-            return file.read(MAX_BYTES + 1)
-    except (OSError, ValueError) as error:
-        raise SpecError.at(field, f"cannot read {path}: {getattr(error, 'strerror', error)}") from None
-
-
-def _decode(raw: bytes, field: str) -> str:
-    """The text, with every line end as a line feed."""
-    if len(raw) > MAX_BYTES:
-        raise SpecError.at(field, f"the file is larger than the limit of {MAX_BYTES // 2**20} MiB")
-    try:
-        return _LINE_END.sub(b"\n", raw).decode("utf-8-sig")
-    except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        message = (
-            f"the file's encoding is not UTF-8 (byte 0x{error.object[error.start]:02x} on its line {line}); save text "
-            "as UTF-8, and a binary file, such as .npy or .xlsx, as text (by numpy.savetxt, or as CSV)"
-        )
-        raise SpecError.at(field, message, None if field else line) from None
 
 
 def _read_toml(text: str) -> Any:

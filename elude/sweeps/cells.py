@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 
 import orjson
 
+from elude import kinds
 from elude.contracts import BaseProblem, Json
 from elude.errors import SpecError
 from elude.settings import MAX_ITERATIONS
@@ -67,7 +68,8 @@ class CellReader:
 
     def read(self, data: Json, label: str, settings: Mapping[str, Scalar], name: str = "") -> Cell:
         problem_block, learner_block = _block(data.get("problem")), _block(data.get("learner"))
-        key = repr(data | {"problem": problem_block.pop("kind", ...), "learner": learner_block.pop("kind", ...)})
+        named = {"problem": problem_block.pop("kind", ...), "learner": learner_block.pop("kind", ...)}
+        key = repr([data | named, kinds.called_by(str(named["problem"]).strip().lower(), problem_block, "")])
         spec, frame, frame_effect = _once(self._frames, key, self._frame, data)
         problem, outline, iterations, problem_effect = _once(
             self._problems, key + repr(problem_block), self._problem, spec, frame, problem_block

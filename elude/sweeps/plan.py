@@ -64,9 +64,9 @@ class Sweep:
 
     @cached_property
     def specimens(self) -> list[Spec]:
-        """A member for each pairing of a problem's kind with a learner's."""
+        """A member for each combination of kinds."""
         stored = (cell.stored(self.seeds[0]) for cell in self.cells)
-        by_kinds = {(data["problem"]["kind"], data["learner"]["kind"]): data for data in stored}
+        by_kinds = {tuple(Spec.stored(data).kinds.values()): data for data in stored}
         return list(map(Spec.parse, by_kinds.values()))
 
     @property

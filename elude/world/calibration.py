@@ -7,16 +7,17 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from elude.contracts import Floats
+from elude.core.registry import Registry
 from elude.errors import InputError
-from elude.learners.elude import Elude
 from elude.search.batch import Batch
 from elude.search.experiment import HELD_OUT_EVERY
+from elude.search.learner import Learner
 from elude.spec.faults import validate
 from elude.workers import Workers, usable_cores
-from elude.world.arguments import read_seeds, read_tasks
 from elude.world.problem import WorldProblem, WorldSettings
-from elude.world.settings import World
-from elude.world.tasks import TASKS, Task
+from elude.world.settings import WorldRules
+from elude.world.tasks import TASKS, Task, read_tasks
+from elude.world.world import World, read_seeds
 
 WORLDS = 100
 RANDOM_STRATEGIES = 512
@@ -34,7 +35,7 @@ class Calibration:
 
 
 def calibrate(
-    world: World | None = None,
+    world: WorldRules | None = None,
     tasks: str | Iterable[str] = TASKS,
     *,
     iterations: int = 300,
@@ -52,16 +53,16 @@ def calibrate(
     seed, workers, calibration = int(read_seeds(seed)[0]), Workers(threads or usable_cores()), Calibration()
     for task in read_tasks(tasks):
         name, trials = COUNT_OF[task], _Trials(world or World(), task, seed, workers)
-        trained, chance = trials.of_best(iterations, watch), trials.of_random()
+        trained, untrained = trials.of_best(iterations, watch), trials.of_random()
         counts = trained[name]
         median, most = float(np.median(counts)), float(counts.max())
         spread = {"minimum": float(counts.min()), "median": median, "mean": float(counts.mean()), "maximum": most}
-        calibration.table.append({"task": task, "count": name} | spread | {"random": chance})
+        calibration.table.append({"task": task, "count": name} | spread | {"random": untrained})
         if task in ("grazing", "hunting"):
             level = median or most
         else:
             paper = _Trials(World(), task, seed, workers)
-            level = max(paper.scale[name] * chance / paper.of_random(), 2 * median)
+            level = max(paper.scale[name] * untrained / paper.of_random(), 2 * median)
         if level:
             calibration.normalisers[name] = max(float(f"{level:.3g}"), 1)
         else:
@@ -75,7 +76,7 @@ def calibrate(
 class _Trials:
     """One task in one world."""
 
-    def __init__(self, world: World, task: Task, seed: int, workers: Workers) -> None:
+    def __init__(self, world: WorldRules, task: Task, seed: int, workers: Workers) -> None:
         settings = world.model_dump(include=World.model_fields.keys() - {"normalisers"})
         self.problem = WorldProblem(validate(WorldSettings, settings | {"phases": [{"tasks": task}]}), seed)
         self.task, self.seed, self.workers, self.scale = task, seed, workers, self.problem.settings.scale
@@ -85,7 +86,8 @@ class _Trials:
         return float(self._play(Batch(strategies, 0))[COUNT_OF[self.task]].mean())
 
     def of_best(self, iterations: int, watch: Callable[[Task, int], None]) -> Raw:
-        learner = Elude(Elude.Settings(), self.problem.space, np.random.default_rng(self.seed))
+        kind = Registry[Learner]("learner", Learner).get("elude")
+        learner = kind(kind.Settings(), self.problem.space, np.random.default_rng(self.seed))
         best, best_merit = np.empty(0), -math.inf
         for iteration in range(1, iterations + 1):
             learner.tell(self._merit(self._play(Batch(learner.ask(), iteration))))

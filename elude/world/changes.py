@@ -8,12 +8,12 @@ from pydantic import ConfigDict, Field, create_model, model_validator
 from elude.errors import SpecError
 from elude.settings import MAX_ITERATIONS, Settings
 from elude.spec.faults import validate
-from elude.world.settings import World
+from elude.world.settings import WorldRules
 from elude.world.tasks import Tasks
 
 Iterations = Annotated[int, Field(ge=1, le=MAX_ITERATIONS)]
-SHAPE = ("nearest", "hidden")
-FIXED_SHAPE = "the network's shape cannot change during a run"
+SHAPE = ("nearest", "controller", "hidden")
+FIXED_SHAPE = "the controller's shape cannot change during a run"
 DRIFT_CHECKS = 16
 """At how many points a drift is validated: a product of two drifting settings can peak between the ends."""
 
@@ -39,14 +39,14 @@ def _optional(name: str, description: str, settings: Iterable[str]) -> type[Chan
     """A block of these world settings, in which each may be left out."""
     fields: dict[str, Any] = {}
     for setting in settings:
-        field = World.model_fields[setting]
+        field = WorldRules.model_fields[setting]
         absent = Field(None, description=field.description, exclude_if=lambda value: value is None)
         fields[setting] = field.rebuild_annotation() | None, absent
     return create_model(name, __base__=Changes, __doc__=description, __module__=__name__, **fields)
 
 
-_CHANGEABLE = [name for name in World.model_fields if name not in SHAPE]
-_NUMBERS = [name for name in _CHANGEABLE if World.model_fields[name].annotation in (int, float)]
+_CHANGEABLE = [name for name in WorldRules.model_fields if name not in SHAPE]
+_NUMBERS = [name for name in _CHANGEABLE if WorldRules.model_fields[name].annotation in (int, float)]
 Overrides = _optional("Overrides", "World settings that differ during one phase.", _CHANGEABLE)
 Drift = _optional("Drift", "The values that world settings move to, evenly, during one phase.", _NUMBERS)
 
@@ -82,16 +82,16 @@ class Phase(Settings):
     def lasting(self, iterations: int) -> Self:
         return self.model_copy(update={"iterations": iterations})
 
-    def first_world(self, base: World) -> World:
+    def first_world(self, base: WorldRules) -> WorldRules:
         """The world in this phase's first iteration."""
         return _changed(base, self.overrides, "world") if self.overrides else base
 
-    def drifted(self, first: World, done: int) -> World:
+    def drifted(self, first: WorldRules, done: int) -> WorldRules:
         """The world after `done` iterations of this phase."""
         steps = (self.drift_iterations or self.iterations) - 1
         return first.model_copy(update=self._between(first, min(done / steps, 1) if steps else 1))
 
-    def worlds(self, base: World) -> Iterator[World]:
+    def worlds(self, base: WorldRules) -> Iterator[WorldRules]:
         """The worlds that it passes through. Raises `SpecError` at one that is unsound or needs another network."""
         yield (first := self.first_world(base))
         if "obstacles" in (first.senses or ()) and "obstacles" not in base.input_kinds:
@@ -101,19 +101,19 @@ class Phase(Settings):
         for point in range(DRIFT_CHECKS if self.targets else 0, 0, -1):
             yield _changed(first, self._between(first, point / DRIFT_CHECKS), "drift")
 
-    def _between(self, first: World, share: float) -> dict[str, Any]:
-        values = {name: getattr(first, name) * (1 - share) + end * share for name, end in self.targets.items()}
+    def _between(self, first: WorldRules, fraction: float) -> dict[str, Any]:
+        values = {name: getattr(first, name) * (1 - fraction) + end * fraction for name, end in self.targets.items()}
         return {
             name: round(value) if isinstance(getattr(first, name), int) else value for name, value in values.items()
         }
 
 
-def _changed(world: World, changes: dict[str, Any], block: str) -> World:
-    settings = world.model_dump(include=set(World.model_fields))
+def _changed(world: WorldRules, changes: dict[str, Any], block: str) -> WorldRules:
+    settings = world.model_dump(include=set(WorldRules.model_fields))
     if changes.get("species"):
         del settings["agents"]
     normalisers = settings["normalisers"] | changes.get("normalisers", {})
-    return validate(World, settings | changes | {"normalisers": normalisers}, block)
+    return validate(WorldRules, settings | changes | {"normalisers": normalisers}, block)
 
 
 def _in_words(name: str, value: Any) -> str:

@@ -11,12 +11,13 @@ from pettingzoo import ParallelEnv
 
 from elude.errors import InputError
 from elude.spec.faults import validate
-from elude.version import ENGINE_VERSION
-from elude.world.arguments import read_seeds, read_tasks
 from elude.world.episode import Episode
 from elude.world.kernel.layout import KINDS
-from elude.world.settings import GRID, World
+from elude.world.problem import WorldProblem
+from elude.world.settings import GRID
 from elude.world.simulation import Simulation
+from elude.world.tasks import read_tasks
+from elude.world.world import World, read_seeds
 
 ByAgent = dict[str, Any]
 NO_EPISODE = "no episode is under way; call `reset` first"
@@ -25,12 +26,12 @@ NO_EPISODE = "no episode is under way; call `reset` first"
 class WorldEnv(ParallelEnv):  # type: ignore[misc]
     """Takes the tasks and any settings of `elude.World`.
 
-    An agent observes the network's inputs, and its action is the network's two outputs, each cut to [0, 1]. All agents
+    An agent observes a controller's inputs, and its action is a heading and a stride, each cut to [0, 1]. All agents
     get the same reward: the change in the fitness of the counts so far, so an episode's rewards add up to its fitness.
     An agent that dies reappears; the episode is truncated after `steps` steps.
     """
 
-    metadata: ClassVar[dict[str, Any]] = {"name": f"elude_world_v{ENGINE_VERSION}", "render_modes": []}
+    metadata: ClassVar[dict[str, Any]] = {"name": f"elude_world_v{WorldProblem.version}", "render_modes": []}
 
     def __init__(self, tasks: str | Iterable[str] = "grazing", render_mode: None = None, **settings: Any) -> None:
         if render_mode is not None:

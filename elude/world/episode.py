@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 from elude.contracts import Floats
 from elude.kernels.width import LANES
 from elude.world.kernel.layout import ACT, AGENTS, BEGIN, COUNTS, FITNESS, KINDS, RESULTS, SENSE, THINK
-from elude.world.kernel.play import play
 from elude.world.simulation import Simulation
 from elude.world.tasks import Counts
 
@@ -36,23 +35,24 @@ class Episode:
         """A copy begins anew and then catches up, as the memory's layout depends on its address and the processor."""
         bodies = self._plan.first[KINDS]
         places, gone = (self._region(name)[:bodies] for name in ("places", "gone"))
-        so_far = self.step, places, gone, self._region("net")[self._pairs], self._totals().sum(1)
-        return Episode, self._beginning, so_far
+        net, states = self._region("net")[self._pairs], self._region("states")[self._states()]
+        return Episode, self._beginning, (self.step, places, gone, net, states, self._totals().sum(1))
 
     def __setstate__(self, so_far: tuple[Any, ...]) -> None:
-        self.step, places, gone, net, totals = so_far
+        self.step, places, gone, net, states, totals = so_far
         self._region("places")[: len(places)], self._region("gone")[: len(gone)] = places, gone
         self._region("net")[self._pairs], self._totals()[:, 0] = net, totals
+        self._region("states")[self._states()] = states
         self.look()
 
     def advance(self, steps: int = 1) -> None:
-        """Lets the networks play on."""
+        """Lets the controllers play on."""
         self._play(SENSE | THINK | ACT, steps)
         self.step += steps
         self.look()
 
     def act(self, outputs: Floats) -> None:
-        """Plays one step with these (agents, 2) values in [0, 1] in place of the networks' outputs."""
+        """Plays one step with these (agents, 2) values in [0, 1] in place of the controllers' actions."""
         self._region("outputs").view(np.float32)[self._pairs] = outputs
         self._play(ACT)
         self.step += 1
@@ -102,7 +102,7 @@ class Episode:
 
     @property
     def inputs(self) -> NDArray[np.float32]:
-        """(agents, inputs): what each network is given."""
+        """(agents, inputs): what each controller is given."""
         live, cells = self._input_cells
         inputs = np.zeros(live.shape, np.float32)
         inputs[live] = self._region("inputs").view(np.float32)[cells]
@@ -111,9 +111,15 @@ class Episode:
     @cached_property
     def _input_cells(self) -> tuple[NDArray[np.bool_], NDArray[np.intp]]:
         """Which inputs are in use, and where the kernel leaves those."""
-        live = self.sensing[:, : self.simulation.kinds].reshape(len(self._band), -1).repeat(2, axis=1)
-        rows = 2 * self._plan.agents["sight"][self._band, None] + live.cumsum(1) - 1
-        return live, (rows * LANES + self._lane[:, None])[live]
+        rows = self._plan.input_rows.reshape(len(self._plan.agents), -1)[self._band]
+        return rows >= 0, (rows * LANES + self._lane[:, None])[rows >= 0]
+
+    def _states(self) -> NDArray[np.intp]:
+        """Where the controller keeps each agent's numbers."""
+        bands = zip(self._plan.agents[self._band], self._lane, strict=True)
+        return np.concatenate(
+            [(band["first_state"] + np.arange(band["states"])) * LANES + lane for band, lane in bands]
+        )
 
     def _totals(self) -> NDArray[np.int64]:
         return self._region("totals")[: 2 * COUNTS * LANES].view(np.int64).reshape(COUNTS, LANES)
@@ -126,4 +132,4 @@ class Episode:
         return self._region(region)[first[kind] : first[kind + 1]]
 
     def _play(self, parts: int, steps: int = 1) -> None:
-        play(*self._arguments, parts, (0, 1), (self.step + 1, self.step + 1 + steps))
+        self.simulation.play(*self._arguments, parts, (0, 1), (self.step + 1, self.step + 1 + steps))

@@ -15,14 +15,13 @@ from elude.world.kernel.layout import (
     COUNTS,
     FOOD,
     KINDS,
-    NEURON_PAIR,
     REGIONS,
     RULES,
     SEARCH,
     SIGHT,
     TRAVEL_STEPS_PER_UNIT,
 )
-from elude.world.settings import GRID, World
+from elude.world.settings import GRID, WorldRules
 from elude.world.tasks import SENSES, Counts, Task
 
 CACHE_LINE = 16
@@ -31,16 +30,16 @@ BYTE = 256
 Row = tuple[Any, ...]
 
 
-def population(world: World, tasks: tuple[Task, ...]) -> tuple[int, int, int, int]:
+def population(world: WorldRules, tasks: tuple[Task, ...]) -> tuple[int, int, int, int]:
     """How many bodies of each kind there are under these tasks."""
     carnivores = world.carnivores if "survival" in tasks or "hunting" in tasks else 0
     return world.food, world.agents, carnivores, world.obstacles
 
 
 class Plan:
-    """The rules, bands and memory for packs of `worlds` worlds, a power of two. Networks have inputs for `kinds`."""
+    """The rules, bands and memory for packs of `worlds` worlds, a power of two. Controllers have inputs for `kinds`."""
 
-    def __init__(self, world: World, tasks: tuple[Task, ...], kinds: int, worlds: int) -> None:
+    def __init__(self, world: WorldRules, tasks: tuple[Task, ...], kinds: int, worlds: int) -> None:
         self.world, self.kinds, self.worlds = world, kinds, worlds
         self.population = population(world, tasks)
         self.first = list(accumulate(self.population, initial=0))
@@ -49,12 +48,12 @@ class Plan:
         self.rules = boxed_rules[0]
         self._state_rules(tasks)
         self._state_reaches()
-        self._searches, self._sights, self._hidden_layer, self._output_layer = (list[Row]() for _ in range(4))
-        self._keys = 1
-        agents, used = self._seat_agents()
-        carnivores = self._seat_carnivores(fleeing="hunting" in tasks)
+        self._searches, self._sights, self._input_rows = list[Row](), list[Row](), list[int]()
+        self._keys, self.dimension = 1, 0
+        agents, used = self._band_agents()
+        carnivores = self._band_carnivores(fleeing="hunting" in tasks)
         self.agents, self.used = np.array(agents, BAND), np.array(used, np.int64)
-        self.dimension = used[-1] + 1
+        self.input_rows = np.array(self._input_rows, np.int64)
         self._reserve_memory()
         self.tables = (
             boxed_rules,
@@ -62,8 +61,7 @@ class Plan:
             np.array(carnivores, BAND),
             np.array(self._searches, SEARCH),
             np.array(self._sights, SIGHT),
-            np.array(self._hidden_layer, NEURON_PAIR),
-            np.array(self._output_layer, NEURON_PAIR),
+            self.input_rows,
             self.used,
         )
 
@@ -101,33 +99,33 @@ class Plan:
             squared = min(int(units * units), GRID * GRID // 2)
             rules[name] = squared, (int(np.float32(squared).view(np.uint32)) if float_keys else squared) | index_mask
 
-    def _seat_agents(self) -> tuple[list[Row], list[int]]:
-        """Their bands, and the weights in use: those of an input that always reads 0 cost nothing."""
+    def _band_agents(self) -> tuple[list[Row], list[int]]:
+        """Their bands, and the parameters in use."""
         nearest, bands, used = self.world.nearest, list[Row](), list[int]()
-        inputs, agent = 2 * nearest * self.kinds, self.first[AGENTS]
-        for group in self.world.team:
+        agent = self.first[AGENTS]
+        for group, controller in zip(self.world.team, self.world.controllers(self.kinds), strict=True):
             sensed = [
                 min(nearest, count - (kind == AGENTS)) if SENSES[kind] in group.senses and kind < self.kinds else 0
                 for kind, count in enumerate(self.population)
             ]
             live = [2 * nearest * kind + part for kind, count in enumerate(sensed) for part in range(2 * count)]
-            hidden_weights, weight = len(used), used[-1] + 1 if used else 0
-            for _ in range(group.hidden):
-                used += [weight + column for column in (*live, inputs)]
-                weight += inputs + 1
-            output_weights = len(used)
-            used += range(weight, weight + 2 * (group.hidden + 1))
+            sizes = controller.inputs, controller.hidden, controller.parameters, controller.states, len(live)
             for band in self._bands(agent, agent + group.agents, group.speed, sensed, (FOOD, AGENTS, CARNIVORES)):
-                hidden = _add_neurons(self._hidden_layer, group.hidden, hidden_weights, 2 * band[-1], len(live))
-                _add_neurons(self._output_layer, 2, output_weights, hidden, group.hidden)
-                bands.append(band)
-            agent += group.agents
+                firsts = len(self._input_rows), len(used), self.rules["state_rows"], 2 * len(bands)
+                rows = {number: 2 * band[-1] + place for place, number in enumerate(live)}
+                self._input_rows += [rows.get(number, -1) for number in range(controller.inputs)]
+                self.rules["state_rows"] += controller.states
+                bands.append((*band, *sizes, *firsts))
+            used += [self.dimension + range(controller.parameters)[column] for column in controller.used(live)]
+            self.rules["scale"] = controller.scale
+            self.dimension, agent = self.dimension + controller.parameters, agent + group.agents
         return bands, used
 
-    def _seat_carnivores(self, fleeing: bool) -> list[Row]:
+    def _band_carnivores(self, fleeing: bool) -> list[Row]:
         speed = (-1 if fleeing else 1) * self.world.carnivore_speed_ratio * self.world.speed
         sensed = [int(kind == AGENTS) for kind in range(KINDS)]
-        return self._bands(self.first[CARNIVORES], self.first[CARNIVORES + 1], speed, sensed, ())
+        bands = self._bands(self.first[CARNIVORES], self.first[CARNIVORES + 1], speed, sensed, ())
+        return [band + (0,) * (len(BAND) - len(band)) for band in bands]  # they have no controller
 
     def _bands(self, first: int, stop: int, speed: float, sensed: list[int], touched: tuple[int, ...]) -> list[Row]:
         """Cuts these bodies into bands, and has each search for the kinds that it senses or can touch."""
@@ -157,7 +155,7 @@ class Plan:
             "offsets": (len(self._sights) + 2) * LANES,  # a search finds two, even if fewer are sensed
             "inputs": len(self._sights) * 2 * LANES,
             "weights": len(self.used) * WIDTH,
-            "hidden": _rows(self._hidden_layer) * LANES,
+            "states": self.rules["state_rows"] * LANES,
             "outputs": bands * 2 * LANES,
             "net": bands * 2 * LANES,
             "totals": 2 * COUNTS * LANES,
@@ -168,18 +166,3 @@ class Plan:
             self.rules[name] = end
             end += -(-int(words[name]) // CACHE_LINE) * CACHE_LINE
         self.words = end + CACHE_LINE  # room to start on a cache line
-
-
-def _rows(layer: list[Row]) -> int:
-    return layer[-1][-1] + 1 if layer else 0
-
-
-def _add_neurons(layer: list[Row], neurons: int, weights: int, first_value: int, values: int) -> int:
-    """Adds a band's neurons to a layer, and returns the row of the first."""
-    row = _rows(layer)
-    for one in range(0, neurons, 2):
-        other = min(one + 1, neurons - 1)
-        layer.append(
-            (first_value, values, weights + one * (values + 1), row + one, weights + other * (values + 1), row + other)
-        )
-    return row

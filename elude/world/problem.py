@@ -17,9 +17,11 @@ from elude.search.batch import Batch, Scores
 from elude.search.problem import Problem
 from elude.world.changes import Phase
 from elude.world.kernel.layout import FITNESS
+from elude.world.network import Network
 from elude.world.schedule import MAX_PHASES, Schedule, draw
-from elude.world.settings import World
+from elude.world.settings import WorldRules
 from elude.world.tasks import Counts, Task
+from elude.world.world import World
 
 if TYPE_CHECKING:
     from elude.world.simulation import Simulation
@@ -57,7 +59,7 @@ class WorldSettings(World):
                 raise SpecError(*(Fault(f"phases.{number}.{f.field}", f.message) for f in error.faults)) from None
         return self
 
-    def _check_work(self, world: World, field: str) -> None:
+    def _check_work(self, world: WorldRules, field: str) -> None:
         bodies = world.agents + world.food + world.carnivores + 2 * world.obstacles
         each_step = world.agents * (bodies * -(-world.nearest // 2) + self.dimension) + bodies * (1 + world.obstacles)
         if (work := self.worlds * world.steps * each_step) > MAX_WORK:
@@ -82,9 +84,14 @@ class WorldProblem(Problem):
 
     _latest: "tuple[range, tuple[Task, ...] | None, Simulation] | None" = None
 
+    @classmethod
+    def calls(cls, settings: Mapping[str, Any], learner: str) -> dict[str, str]:
+        return {"controller": str(settings.get("controller", Network.kind)).strip().lower()}
+
     def bounds(self) -> tuple[ArrayLike, ArrayLike]:
-        high = np.full(self.settings.dimension, 5.0)
-        return -high, high
+        team = self.settings.controllers()
+        low, high = np.hstack([[np.full(each.parameters, end, float) for end in each.bounds()] for each in team])
+        return low, high
 
     @property
     def fitness_range(self) -> tuple[float, float]:
@@ -184,4 +191,4 @@ class WorldProblem(Problem):
         """A recorded strategy at work in a world that it never met. `elude.world.replay` describes the format."""
         from elude.world.replay import replay
 
-        return replay(self, record, request)
+        return replay(record, request, self.simulation, self.first_seed)

@@ -23,28 +23,27 @@ name other `tasks`, and the `seed` of a world; by default that is the iteration'
         sensed               agent by agent and kind by kind, the indices of the bodies sensed; empty if `every` > 1
 """
 
-from collections.abc import Mapping
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Mapping
 
 import numpy as np
 
 from elude.contracts import Floats, Json, Record
 from elude.errors import InputError
 from elude.phases import phase_at
-from elude.world.arguments import read_tasks
 from elude.world.episode import Episode
 from elude.world.kernel.layout import AGENTS, CARNIVORES, FOOD, OBSTACLES
 from elude.world.settings import GRID
-from elude.world.tasks import SENSES, Counts
-
-if TYPE_CHECKING:
-    from elude.world.problem import WorldProblem
+from elude.world.simulation import Simulation
+from elude.world.tasks import SENSES, Counts, read_tasks
 
 MOST_NUMBERS = 250_000
 """Frames are thinned to hold about this many."""
 
 
-def replay(problem: "WorldProblem", record: Record, request: Mapping[str, str]) -> Json:
+def replay(
+    record: Record, request: Mapping[str, str], simulation: Callable[..., Simulation], first_seed: Callable[..., int]
+) -> Json:
+    """The last two are the problem's methods."""
     entry, seed = _number(request, "entry"), _number(request, "seed")
     if entry is None:
         iteration, weights = _measured_strategy(record, _number(request, "iteration"))
@@ -53,8 +52,8 @@ def replay(problem: "WorldProblem", record: Record, request: Mapping[str, str]) 
     if not np.isfinite(weights).all():
         raise InputError("that strategy has weights that are not finite, so it cannot be played")
     tasks = read_tasks(request["tasks"]) if request.get("tasks") else None
-    world_seed = problem.first_seed(iteration, held_out=True) if seed is None else seed
-    episode = Episode(problem.simulation(iteration, tasks), world_seed, weights)
+    world_seed = first_seed(iteration, held_out=True) if seed is None else seed
+    episode = Episode(simulation(iteration, tasks), world_seed, weights)
     return {"iteration": iteration, "entry": entry, "seed": seed} | film(episode)
 
 

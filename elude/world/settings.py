@@ -1,28 +1,31 @@
-"""A world's settings, and the way to try strategies in it."""
+"""A world's settings."""
 
 import math
-from collections.abc import Iterable
 from typing import Annotated, NamedTuple, Self
 
-from numpy.typing import ArrayLike
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
+from elude.core.registry import Registry
 from elude.errors import SpecError
-from elude.settings import Settings
-from elude.spec.model import Name
-from elude.world.kernel.layout import COUNTS, MAX_BODIES
-from elude.world.tasks import SENSES, Counts, Normalisers, Sense, Senses
+from elude.settings import Name, Settings
+from elude.world.controller import Controller
+from elude.world.kernel.layout import MAX_BODIES
+from elude.world.network import Network
+from elude.world.tasks import SENSES, Normalisers, Sense, Senses
 
 GRID = 65536
 """Positions along each side of the torus."""
 FINEST = 4
 """The shortest radius or speed, in grid units."""
 MAX_STEPS = 1_000_000
+MAX_STATES = 4096
 MAX_WEIGHTS = 100_000
 
 Length = Annotated[float, Field(gt=0, le=1e9)]
 Bodies = Annotated[int, Field(ge=0, le=MAX_BODIES)]
 Neurons = Annotated[int, Field(ge=1, le=256)]
+
+controllers: Registry[Controller] = Registry("controller", Controller, "problem.controller", [Network])
 
 
 class Species(Settings):
@@ -50,8 +53,8 @@ class Group(NamedTuple):
     hidden: int
 
 
-class World(Settings):
-    """A square torus with agents, food and carnivores. The defaults are the paper's world."""
+class WorldRules(Settings):
+    """All that decides what happens in a world, but for its tasks and its seed."""
 
     size: float = Field(80.0, ge=1e-6, le=1e9)
     """The length of a side. Positions have a resolution of size / 65536."""
@@ -65,6 +68,8 @@ class World(Settings):
     """The length of one evaluation."""
     nearest: int = Field(2, ge=1, le=64)
     """How many bodies of each kind an agent senses."""
+    controller: str = Field(Network.kind, exclude_if=lambda name: name == Network.kind)
+    """What steers the agents: `network`, or a plug-in's controller."""
     hidden: Neurons = 5
     """The network's hidden neurons."""
     speed: Length = 1.0
@@ -113,15 +118,20 @@ class World(Settings):
 
     @property
     def input_kinds(self) -> tuple[Sense, ...]:
-        """The kinds of body that the network has inputs for."""
+        """The kinds of body that the controller has inputs for."""
         return SENSES if self.obstacles or "obstacles" in (self.senses or ()) else SENSES[:3]
+
+    def controllers(self, kinds: int | None = None) -> list[Controller]:
+        """One for each species, with inputs for that many kinds of body."""
+        kind, inputs = controllers.get(self.controller), 2 * self.nearest * (kinds or len(self.input_kinds))
+        return [
+            kind(inputs, hidden) for hidden in [each.hidden or self.hidden for each in self.species] or [self.hidden]
+        ]
 
     @property
     def dimension(self) -> int:
-        """The number of weights in a strategy: one network for each species."""
-        inputs = 2 * self.nearest * len(self.input_kinds)
-        layers = [species.hidden or self.hidden for species in self.species] or [self.hidden]
-        return sum(hidden * (inputs + 1) + 2 * (hidden + 1) for hidden in layers)
+        """The number of parameters in a strategy."""
+        return sum(controller.parameters for controller in self.controllers())
 
     @property
     def scale(self) -> dict[str, float]:
@@ -131,17 +141,13 @@ class World(Settings):
         scaled["travel"] = 5 * self.steps * math.fsum(group.agents * group.speed for group in self.team) / 6
         return scaled | self.normalisers.model_dump(exclude_none=True)
 
-    def simulate(self, weights: ArrayLike, seeds: ArrayLike, tasks: str | Iterable[str] = "grazing") -> Counts:
-        """Plays one world for each row of `weights`, laid out by that row's seed, and returns the raw counts.
-
-        A single strategy is played with every seed, and a single seed with every strategy. Seeds are any whole
-        numbers, taken modulo 2**64. The tasks decide whether carnivores are absent, chase or flee.
-        """
-        from elude.world.arguments import read_tasks, read_trials
-        from elude.world.simulation import recent_simulation
-
-        results = recent_simulation(self, read_tasks(tasks)).run(*read_trials(weights, seeds, self.dimension))
-        return Counts(*results[:COUNTS])
+    @field_validator("controller")
+    @classmethod
+    def _installed(cls, name: str) -> str:
+        try:
+            return controllers.get(name.strip().lower()).kind
+        except SpecError as error:
+            raise ValueError(error.faults[0].message) from None
 
     @model_validator(mode="after")
     def _fits(self) -> Self:
@@ -150,9 +156,13 @@ class World(Settings):
         self._check_lengths()
         if self.obstacles:
             self._check_obstacles()
-        if (weights := self.dimension) > MAX_WEIGHTS:
+        for each in (team := self.controllers()):
+            if not (each.parameters >= 1 and 0 <= each.states <= MAX_STATES):
+                sizes = f"{each.parameters} parameters and {each.states} states"
+                raise SpecError.at("controller", f"it has {sizes}; it needs at least 1, and 0 to {MAX_STATES:,}")
+        if (weights := sum(each.parameters for each in team)) > MAX_WEIGHTS:
             raise SpecError.at(
-                "hidden", f"the networks have {weights:,} weights, over {MAX_WEIGHTS:,}; lower it or `nearest`"
+                "hidden", f"a strategy has {weights:,} weights, over {MAX_WEIGHTS:,}; lower it or `nearest`"
             )
         return self
 

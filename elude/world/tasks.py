@@ -1,12 +1,13 @@
 """The names of tasks and senses, the raw counts, and the normalisers that turn them into fitness."""
 
 import re
+from collections.abc import Iterable
 from typing import Annotated, Any, Literal, NamedTuple, get_args
 
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, Field, TypeAdapter, ValidationError
 
 from elude.contracts import Floats
-from elude.errors import suggest
+from elude.errors import InputError, suggest
 from elude.settings import Settings
 
 Task = Literal["grazing", "awareness", "survival", "hunting"]
@@ -33,6 +34,15 @@ def _names_from(known: tuple[str, ...], noun: str) -> BeforeValidator:
 
 Tasks = Annotated[tuple[Task, ...], Field(min_length=1), _names_from(TASKS, "task")]
 Senses = Annotated[tuple[Sense, ...], _names_from(SENSES, "sense")]
+_TASKS: TypeAdapter[tuple[Task, ...]] = TypeAdapter(Tasks)
+
+
+def read_tasks(tasks: str | Iterable[str]) -> tuple[Task, ...]:
+    try:
+        return _TASKS.validate_python(tasks)
+    except ValidationError as error:
+        cause = error.errors()[0].get("ctx", {}).get("error", f"name at least one of {', '.join(TASKS)}")
+        raise InputError(f"tasks: {cause}") from None
 
 
 class Counts(NamedTuple):

@@ -8,6 +8,7 @@ import pytest
 
 from elude.errors import SpecError
 from elude.maze import experiment as experiments
+from elude.maze.classifier import knowledge
 from elude.state import pack, unpack
 from elude.workers import Workers
 from tests.maze.helpers import ROOMS, data, run, spec
@@ -30,7 +31,7 @@ def test_threads_do_not_change_the_digest_but_the_seed_does(case, monkeypatch):
 @pytest.mark.parametrize("replayed_moves", [0, 10**9])
 @pytest.mark.parametrize("case", FAMILIES)
 def test_saving_and_restoring_after_every_run_changes_nothing(case, replayed_moves, monkeypatch):
-    monkeypatch.setattr(experiments, "REPLAYED_MOVES", replayed_moves)
+    monkeypatch.setattr(knowledge, "REPLAYED_MOVES", replayed_moves)
     parsed, rows = spec(case, map=ROOMS, blocks=70, runs=60), []
     experiment = parsed.problem.experiment(parsed)
     while not experiment.finished:

@@ -5,13 +5,13 @@ import pytest
 
 from benchmarks.baselines import maze_plain
 from elude.errors import SpecError
-from elude.maze.animats import allowed_moves, fuzzy_sets
-from elude.maze.kernel.inference import turn_for
-from elude.maze.kernel.playing import compiled
+from elude.maze.classifier.fuzzy import fuzzy_sets
+from elude.maze.classifier.kernel.inference import turn_for
+from elude.maze.classifier.kernel.playing import compiled
+from elude.maze.classifier.settings import Fuzzy
 from elude.maze.maps.grid import MOVES, as_flags
 from elude.maze.maps.reading import write_grid
-from elude.maze.rules import Fuzzy
-from elude.maze.views.watching import animat_after
+from elude.maze.replay import animat_after
 from tests.maze.helpers import CORRIDOR, ROOMS, maze, run, spec
 
 # Moves in runs 1, 11-20, 51-100 and 151-200, the standard error of the last, and late success: from an independent
@@ -155,7 +155,7 @@ def test_values_are_the_sum_of_the_stated_rewards(case, depths):
     ],
 )
 def test_direction_levels_forbid_the_stated_moves(case, percept, heading, expected):
-    allowed = allowed_moves(maze(), spec(case).learner_settings)[write_grid(maze().percepts).index(percept)]
+    allowed = animat_after(spec(case), 0).allowed_moves()[write_grid(maze().percepts).index(percept)]
     assert " ".join(np.array(MOVES)[as_flags(allowed)[MOVES.index(heading)]]) == expected
 
 

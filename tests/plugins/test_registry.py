@@ -6,6 +6,7 @@ import pytest
 
 import elude
 from elude import kinds
+from elude.core.registry import MissingKind, Registry
 from elude.errors import EludeError, InputError, SpecError
 from elude.plugins import load_files
 from tests.plugins.specs import FAULTY, line_of, shaky
@@ -29,7 +30,7 @@ def plugin(folder, text, name="mine.py"):
 @pytest.mark.parametrize("kind", ["this", "this:s", "elude.peaks.problem:MovingPeaks", str(FAULTY)])
 def test_a_spec_causes_no_import(kind):
     before = set(sys.modules)
-    with pytest.raises(kinds.MissingKind, match="is installed here"):
+    with pytest.raises(MissingKind, match="is installed here"):
         elude.Spec.parse({"problem": kind})
     assert not {name for name in set(sys.modules) - before if name.startswith(("this", "elude_plugin"))}
 
@@ -78,7 +79,7 @@ def test_packages_cannot_shadow_or_break_other_kinds(tmp_path):
         (info / "METADATA").write_text(f"Name: {name}\nVersion: 1\n")
         (info / "entry_points.txt").write_text(f"[elude.problems]\n{lines}\n")
     sys.path.insert(0, str(tmp_path))
-    registry = kinds.Registry("problem", elude.Problem)
+    registry = Registry("problem", elude.Problem)
     assert registry.get("moving-peaks") is kinds.problems.get("moving-peaks")
     with pytest.raises(SpecError, match=r"both \w+ and \w+ offer it"):
         registry.get("twice")

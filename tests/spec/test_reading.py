@@ -11,9 +11,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from elude import Spec, SpecError
+from elude.core.text_files import MAX_BYTES
 from elude.runs.running import load, prepare
 from elude.spec import yaml_text
-from elude.spec.reading import MAX_BYTES, read_bytes
+from elude.spec.reading import read_bytes
 from elude.sweeps.plan import Sweep
 
 CLEAN = """\

@@ -9,7 +9,8 @@ from llvmlite import binding
 
 from elude.kernels.width import WIDTH
 from elude.world import World
-from elude.world.kernel.play import play
+from elude.world.kernel.play import kernel_with
+from elude.world.network import Network
 
 WORLDS = {
     "paper": {},
@@ -33,6 +34,7 @@ def assembly_for(triple, processor):
     binding.initialize_all_targets()
     binding.initialize_all_asmprinters()
     machine = binding.Target.from_triple(triple).create_target_machine(processor)
+    play = kernel_with(Network.stage)
     module = binding.parse_assembly(play.inspect_llvm(play.signatures[0]))
     module.triple, module.data_layout = triple, str(machine.target_data)
     return machine.emit_assembly(module)

@@ -10,9 +10,9 @@ import numpy as np
 import pytest
 
 from elude.world import World
-from elude.world.arguments import read_tasks
 from elude.world.episode import Episode
 from elude.world.simulation import Simulation
+from elude.world.tasks import read_tasks
 from tests.world import rules
 
 TEAM = [

@@ -3,7 +3,7 @@
 from starlette.middleware.body_limit import MAX_BODY_SIZE_SCOPE_KEY, RequestBodyLimitMiddleware
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from elude.spec.reading import MAX_BYTES
+from elude.core.text_files import MAX_BYTES
 from elude_api.errors import refusal
 
 

@@ -6,9 +6,8 @@ from typing import Annotated, Any
 from fastapi import APIRouter
 from pydantic import BaseModel, StringConstraints, field_validator
 
-from elude.settings import Settings
+from elude.settings import Settings, Text
 from elude.spec.faults import validate
-from elude.spec.model import Text
 from elude_api.access import Owner, Reader
 from elude_api.bodies import Body, Lifetime, documented_body
 from elude_api.service import TheService

@@ -53,12 +53,15 @@ def _spec_for(name: str) -> Json:
     if name in kinds.problems.names():
         return {"problem": name}
     if name not in kinds.learners.names():
-        known = [*kinds.problems.names(), *kinds.learners.names()]
+        for role, registry in kinds.registries.items():
+            if name in registry.names():  # a part of the problem that its family names
+                return {"problem": {"kind": registry.get(name).family, role: name}}
+        known = [name for registry in kinds.registries.values() for name in registry.names()]
         raise InputError(f"no problem or learner '{name}' is installed here; {suggest(name, known)}")
     family = kinds.learners.get(name).family
     if family == Learner.family:
         return {"problem": CHANGING_PROBLEM, "learner": name}
     for partner, kind in kinds.problems.usable().items():
         if kind.family == family:
-            return {"problem": partner, "learner": name}
+            return {"problem": {"kind": partner} | kind.trial_settings, "learner": name}
     raise InputError(f"no problem of the family '{family}' is installed, so learner '{name}' cannot be checked")

@@ -65,6 +65,7 @@ HOOKS: dict[str, Callable[[Any], Any]] = {
     "replay": _as(Json, as_plain),
     "extended": _as(Json, as_plain),
     "check": lambda _: None,
+    "check_learner": lambda _: None,
 }
 """The methods that a server calls, and what makes each one's answer safe to use."""
 
@@ -146,6 +147,8 @@ class RemoteRecord:
 def problem_hook(recipe: str, hook: str, *arguments: Any) -> Any:
     if hook in {"summarize", "pictures", "tables", "replay"}:
         arguments = (RemoteRecord(), *arguments)
+    elif hook == "check_learner":
+        arguments = (kinds.learners.get(*arguments),)
     elif hook == "charts":
         arguments = (RemoteRecord().spec,)
     return _answer(hook, getattr(_problem(recipe), hook)(*arguments))

@@ -11,10 +11,10 @@ from typing import Any, ClassVar, TypeVar
 from pydantic import ConfigDict, model_validator
 
 from elude.contracts import BaseLearner, BaseProblem, Experiment, Floats, Json, Record
+from elude.core import plugin_files
 from elude.core.blame import PluginError, PluginTimeout
 from elude.errors import InputError, SpecError
 from elude.phases import Span
-from elude.plugins import files
 from elude.plugins.isolation import hosted
 from elude.plugins.isolation.children import Answerer, Child, pool
 from elude.plugins.isolation.guarded import GuardedExperiment
@@ -34,7 +34,7 @@ _hung: dict[str, tuple[float, str]] = {}
 
 def origins_in_files(role: str) -> dict[str, str]:
     """The file behind each kind that the plug-in files offer."""
-    return _origins(tuple(files.paths())).get(role, {})
+    return _origins(tuple(plugin_files.paths())).get(role, {})
 
 
 @lru_cache(1)
@@ -169,6 +169,10 @@ class ProblemStandIn(StandIn, Problem):
 
     def experiment(self, spec: Any) -> Experiment:
         return GuardedExperiment(spec)
+
+    def _check_learner(self, learner: type[BaseLearner]) -> None:
+        with _refusing_spec("learner"):
+            self._hook("check_learner", learner.kind)
 
     def _summarize(self, record: Record) -> Any:
         return self._hook("summarize", answer=partial(_part_of, record))

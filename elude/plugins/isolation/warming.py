@@ -31,7 +31,8 @@ class _Slope(Problem):
 def warm_up(problem: Json, learner: str) -> None:
     """Gives whichever of the two is ours one generation, with a partner that is ours too."""
     with suppress(Exception):  # the run itself will report it
-        if kinds.problems.is_ours(problem["kind"]):
+        name = problem["kind"]
+        if kinds.problems.is_ours(name) and "learner" not in kinds.called_by(name, problem, learner):
             _warm_problem(json.dumps(problem))
         if kinds.learners.is_ours(learner):
             _warm_learner(learner)

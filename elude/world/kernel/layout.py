@@ -30,10 +30,10 @@ class Pack(NamedTuple):
     carnivores: Any
     searches: Any
     sights: Any
-    hidden_layer: Any
-    output_layer: Any
+    input_rows: Any
+    """For each band's every input, its row in `inputs`, or -1 if it always reads 0."""
     used: Any
-    """The columns of a strategy that matter: not the weights of inputs that always read 0."""
+    """The columns of a strategy that the controller reads."""
 
     members: Any
     """[lane]: which of its band's bodies a lane holds."""
@@ -52,9 +52,9 @@ class Pack(NamedTuple):
     inputs: Any
     """[sight, 2, lane]: its distance and angle."""
     weights: Any
-    """[weight in use, WIDTH]"""
-    hidden: Any
-    """[band, neuron, lane]"""
+    """[parameter in use, WIDTH]"""
+    states: Any
+    """[band, number, lane]: what the controller keeps."""
     outputs: Any
     """[band, 2, lane]"""
     net: Any
@@ -77,6 +77,8 @@ RULES = np.dtype(
         ("first", np.int64, KINDS + 1),  # each kind's first body
         ("float_keys", np.int64),
         ("index_mask", np.int64),
+        ("state_rows", np.int64),
+        ("scale", np.float64),  # the controller's
         ("steps", np.int64),
         ("travel_window", np.int64),
         ("hunters", np.int64),  # how many it takes to catch a carnivore; 0 when none can be caught
@@ -100,6 +102,9 @@ BAND = np.dtype(
         ("keys", np.int64, KINDS),  # where those of each kind start; at 0 stand keys that are out of any reach
         ("sensed", np.int64, KINDS),  # how many of each kind they sense
         ("sight", np.int64),  # its first
+        *((name, np.int64) for name in ("inputs", "hidden", "parameters", "states")),  # its controller's
+        ("live", np.int64),  # how many inputs do not always read 0
+        *((f"first_{name}", np.int64) for name in ("input", "parameter", "state", "output")),
     ]
 )
 
@@ -114,6 +119,3 @@ and they are its sights from `sight` on. Counted from `start`, its own `own_coun
 
 SIGHT = _whole_numbers("place start")
 """The band at `place` senses a body of the kind that begins with body `start`."""
-
-NEURON_PAIR = _whole_numbers("first_value values weights row other_weights other_row")
-"""Two neurons that weigh the same rows of values. The last of an odd number stands for both."""

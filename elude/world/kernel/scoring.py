@@ -13,7 +13,7 @@ from elude.world.kernel.layout import COLLISIONS, COUNTS, CREDITS, DEATHS, EATEN
 
 @stage
 def report(pack: Pack, world: int, strategy: Any, results: Any) -> None:
-    """Writes one world's counts so far and their fitness, which is NaN if a weight is not finite."""
+    """Writes one world's counts so far and their fitness, which is NaN if a parameter is not finite."""
     for count in range(COUNTS):
         total = 0
         for member in range(LANES >> pack.rules.world_bits):

@@ -1,4 +1,4 @@
-"""From the nearest bodies to the network's inputs."""
+"""From the nearest bodies to the controller's inputs."""
 
 from elude.compiling import stage
 from elude.kernels.lanes import absolute, fma, from_bits, sqrt, subtract_halves
@@ -13,7 +13,7 @@ LEAD = 2
 
 
 @stage
-def sense(pack: Pack) -> None:
+def measure_sights(pack: Pack) -> None:
     """Gives each sight its distance and angle.
 
     Locating keeps the processor's loads busy, and measuring its divider. On different sights, they run at once.

@@ -1,8 +1,11 @@
 """Committing what a run has produced: all of it or none, and only under a lease that still holds."""
 
+from typing import cast
+
 from sqlalchemy import Connection, bindparam, insert, update
 
 from elude.contracts import Block, Experiment, Json
+from elude.spec.model import Spec
 from elude.version import PLATFORM
 from elude_store import blocks
 from elude_store.database import now
@@ -32,10 +35,7 @@ def commit(
     values: Json = {"iteration": block.last, "iterations": experiment.iterations}
     if block.first == 1:
         values |= {"column_names": experiment.columns, "description": description}
-        values |= {
-            "platform": PLATFORM,
-            "portable": experiment.spec.problem.portable and experiment.spec.learner.portable,
-        }
+        values |= {"platform": PLATFORM, "portable": cast(Spec, experiment.spec).portable}
     values |= outcome or {}
     leases.change(connection, lease, _ADVANCE_AND_FINISH if outcome else _ADVANCE, spent=seconds, **values)
     store_block(connection, lease.run_id, block, checkpoint)

@@ -124,10 +124,3 @@ class ClassifierSettings(Settings):
     def _as_typed(cls, value: Any) -> Any:
         name = str(value).strip().lower()
         return "fuzzy" if name == "10" else name
-
-    @property
-    def levels(self) -> tuple[int, str]:
-        """The direction level and adaptiveness of any case but `td`."""
-        if self.case == "fuzzy":
-            return self.fuzzy.direction, self.fuzzy.adaptiveness
-        return int(self.case[0]), self.case[1]

@@ -1,32 +1,18 @@
 """The 21 fuzzy rules: from experience and its angle to a turn. Angles are in steps of 45 degrees, clockwise."""
 
 import math
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from elude.compiling import stage
+from elude.maze.classifier.kernel.layout import Sets
 
 _DIAGONAL = math.sqrt(0.5)
 _TAN_HALF_STEP = math.sqrt(2) - 1
 _ARCTANGENT = np.array([(-1) ** n / (2 * n + 1) * 4 / math.pi for n in reversed(range(16))])
 """Gregory's series, in steps of 45 degrees. Up to half a step its error is below 1e-14."""
-
-
-class Sets(NamedTuple):
-    """The settings of the same names."""
-
-    weak: tuple[float, float]
-    strong: tuple[float, float, float, float]
-    dominant: tuple[float, float]
-    angle_top: float
-    angle_base: float
-    turn_base: float
-    wander: float
-    tie: float
-    turns: NDArray[np.uint8]
-    """The turn set (0 to 6) by experience set and angle set."""
 
 
 @stage

@@ -1,26 +1,34 @@
-"""Checking what a caller passes to a world from Python."""
+"""Trying strategies in a world from Python."""
 
 import operator
 from collections.abc import Iterable
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from pydantic import TypeAdapter, ValidationError
 
 from elude.contracts import Floats
 from elude.errors import InputError
-from elude.world.tasks import TASKS, Task, Tasks
+from elude.world.kernel.layout import COUNTS
+from elude.world.settings import WorldRules, controllers
+from elude.world.tasks import Counts, read_tasks
 
 Seeds = NDArray[np.uint64]
-_TASKS: TypeAdapter[tuple[Task, ...]] = TypeAdapter(Tasks)
 
 
-def read_tasks(tasks: str | Iterable[str]) -> tuple[Task, ...]:
-    try:
-        return _TASKS.validate_python(tasks)
-    except ValidationError as error:
-        cause = error.errors()[0].get("ctx", {}).get("error", f"name at least one of {', '.join(TASKS)}")
-        raise InputError(f"tasks: {cause}") from None
+class World(WorldRules):
+    """A square torus with agents, food and carnivores. The defaults are the paper's world."""
+
+    def simulate(self, weights: ArrayLike, seeds: ArrayLike, tasks: str | Iterable[str] = "grazing") -> Counts:
+        """Plays one world for each row of `weights`, laid out by that row's seed, and returns the raw counts.
+
+        A single strategy is played with every seed, and a single seed with every strategy. Seeds are any whole
+        numbers, taken modulo 2**64. The tasks decide whether carnivores are absent, chase or flee.
+        """
+        from elude.world.simulation import recent_simulation
+
+        simulation = recent_simulation(self, read_tasks(tasks), controllers.get(self.controller))
+        results = simulation.run(*read_trials(weights, seeds, simulation.dimension))
+        return Counts(*results[:COUNTS])
 
 
 def read_seeds(seeds: ArrayLike) -> Seeds:

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 from zlib import crc32
 
+from elude.contracts import Kind
 from elude.core.blame import explain
 from elude.errors import InputError
 
@@ -41,10 +42,8 @@ def _list(files: list[Path]) -> None:
 
 
 @cache
-def kinds_in(path: Path) -> list[type[Any]]:
-    """Runs the file, once, and gives the problems and learners that it defines or imports."""
-    from elude.contracts import Kind
-
+def kinds_in(path: Path) -> dict[type[Any], bool]:
+    """Runs the file, once, and gives the kinds in it, each with whether it was imported from elsewhere."""
     name = f"elude_plugin_{crc32(os.fsencode(path)):08x}"
     recipe = importlib.util.spec_from_file_location(name, path)
     if not (path.is_file() and recipe and recipe.loader):
@@ -62,14 +61,9 @@ def kinds_in(path: Path) -> list[type[Any]]:
 
     found = (vars(value).get("problem") if inspect.isfunction(value) else value for value in vars(module).values())
     kinds = [value for value in found if isinstance(value, type) and issubclass(value, Kind)]
-    return [kind for kind in dict.fromkeys(kinds) if _is_offered(kind, name)]
-
-
-def _is_offered(kind: type[Any], module: str) -> bool:
-    """Base classes and installed kinds are not. A class that lacks its name is, so that its author is told."""
-    from elude.kinds import registries
-
-    if kind.__module__ == module:
-        return "kind" in vars(kind) or not kind.__subclasses__()
-    installed = any(registry.has_installed(kind) for registry in registries.values())
-    return "kind" in vars(kind) and not installed
+    # Base classes are left out. A class that lacks its name is not, so that its author is told.
+    return {
+        kind: kind.__module__ != name
+        for kind in kinds
+        if "kind" in vars(kind) or (kind.__module__ == name and not kind.__subclasses__())
+    }

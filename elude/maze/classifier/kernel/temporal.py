@@ -1,5 +1,6 @@
 """Temporal-difference credit with memory on demand: an extension that is not in the paper."""
 
+from collections import namedtuple
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -7,14 +8,11 @@ from numpy.typing import NDArray
 
 from elude.compiling import stage
 from elude.kernels.maths import splitmix
-from elude.maze.kernel.choosing import RandomState, any_of, count_of, lowest, member, next_state
-from elude.maze.kernel.playing import (
-    AMBIGUOUS,
-    PASSED,
+from elude.maze.classifier.kernel.choosing import RandomState, any_of, count_of, lowest, member, next_state
+from elude.maze.classifier.kernel.layout import AMBIGUOUS, PASSED, Ground, Tile
+from elude.maze.classifier.kernel.playing import (
     Ending,
-    Ground,
     Round,
-    Tile,
     beside_target,
     cell_at,
     moved,
@@ -23,6 +21,7 @@ from elude.maze.kernel.playing import (
     player,
 )
 
+Knowledge = namedtuple("Knowledge", "captures estimates followers ambiguous marks passed")
 MOST_MOVES_AHEAD = 65_534
 """Estimates stop here, just short of the number that stands for a blocked move."""
 

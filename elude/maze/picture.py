@@ -1,4 +1,4 @@
-"""The maze with the learned move in each cell, and the fuzzy sets, as Plotly figures."""
+"""The maze with the learned move in each cell, as a Plotly figure."""
 
 from typing import Any
 
@@ -7,15 +7,14 @@ from numpy.typing import NDArray
 
 from elude.contracts import Json
 from elude.figures.style import COLOURS, NEUTRAL, axis, layout, tint
-from elude.maze.maps.grid import MOVES, OFFSETS, Maze
+from elude.maze.learner import DEPENDS, NO_MOVE
+from elude.maze.maps.grid import MOVES, OFFSETS, Maze, as_flags
 from elude.maze.maps.reading import OBSTACLE, TARGET
-from elude.maze.rules import Fuzzy
-from elude.maze.views.lessons import DEPENDS, NO_MOVE
 
 LARGEST_WITH_ARROWS = 40
 """Beyond this many cells a side an arrow is too small to read, and a colour shows the move."""
 
-_BLUE, _AMBER, _GREEN, _RED, _PINK = COLOURS[:5]
+_BLUE, _AMBER, _, _RED, _PINK = COLOURS[:5]
 _COMPASS = ("#1f7fc9", "#56c4d9", "#009e73", "#9bc53d", "#e6b800", "#e07b39", "#cc5f9c", "#8a6fd1")
 _FLOOR = tint(NEUTRAL, 0.1)
 _ARROW = np.array([[-0.3, 0], [0.3, 0], [np.nan, np.nan], [0.08, -0.17], [0.3, 0], [0.08, 0.17], [np.nan, np.nan]])
@@ -23,9 +22,10 @@ _ARROW = np.array([[-0.3, 0], [0.3, 0], [np.nan, np.nan], [0.08, -0.17], [0.3, 0
 
 
 def maze_picture(maze: Maze, favourites: NDArray[np.intp], title: str) -> Json:
-    """`favourites` is the learned move for each percept."""
+    """`favourites` is the learned move for each percept that shows no target."""
     height, width = maze.grid.shape
-    moves = favourites[maze.percept_of[maze.free]]
+    captures = as_flags(maze.captures[maze.searching :]).argmax(axis=1)
+    moves = np.concatenate([favourites, captures])[maze.percept_of[maze.free]]
     with_arrows = max(height, width) <= LARGEST_WITH_ARROWS
 
     fills = {"nothing learned": _FLOOR, "obstacle": tint(NEUTRAL, 0.75)}
@@ -43,9 +43,9 @@ def maze_picture(maze: Maze, favourites: NDArray[np.intp], title: str) -> Json:
     rows, columns = np.nonzero(maze.grid == TARGET)
     star = {"symbol": "star", "size": 15 if len(rows) <= 100 else 7, "color": _AMBER if with_arrows else "white"}
     outline = {"line": {"color": "#222", "width": 1 if with_arrows else 1.5}}
-    data.append(_points("target", columns + 1, rows + 1, "markers", marker=star | outline, hoverinfo="x+y+name"))
+    data.append(points("target", columns + 1, rows + 1, "markers", marker=star | outline, hoverinfo="x+y+name"))
     data += [
-        _points(name, [None], [None], "markers", marker={"symbol": "square", "size": 11, "color": fills[name]})
+        points(name, [None], [None], "markers", marker={"symbol": "square", "size": 11, "color": fills[name]})
         for name in listed
     ]
     plain: Json = {"showgrid": False, "constrain": "domain", "tickformat": "d", "nticks": min(height, width, 8)}
@@ -55,38 +55,6 @@ def maze_picture(maze: Maze, favourites: NDArray[np.intp], title: str) -> Json:
         "height": int(np.clip(140 + 560 * height / width, 260, 480 if max(height, width) <= 20 else 680)),
     }
     return {"data": data, "layout": layout(title, **frame)}
-
-
-def membership_picture(sets: Fuzzy) -> Json:
-    end, top, base = 1.25 * max(sets.weak[1], sets.strong[3], sets.dominant[1]), sets.angle_top, sets.angle_base
-    experience = {
-        "weak": [0, 0, *sets.weak],
-        "strong": list(sets.strong),
-        "dominant": [*sets.dominant, end, end],
-    }
-    angles = {f"angle {j}": [j - base, j - top, j + top, j + base] for j in range(-3, 4)}
-    angles["angle -3"][:2], angles["angle 3"][2:] = [-4, -4], [4, 4]
-    turns = {f"turn {j}": [j - sets.turn_base, j, j, j + sets.turn_base] for j in range(-3, 4)}
-    panels = {
-        "experience: length of the resultant": experience,
-        "angle from the heading to the resultant, in steps of 45°": angles,
-        "turn, in steps of 45°": turns,
-    }
-
-    data, frame = [], dict[str, Any]()
-    for panel, (title, shapes) in enumerate(panels.items()):
-        suffix, ceiling = str(panel + 1) if panel else "", 1 - 0.39 * panel
-        frame[f"xaxis{suffix}"] = axis(title, anchor=f"y{suffix}", range=[-4, 4] if panel else [0, end])
-        frame[f"yaxis{suffix}"] = axis(
-            "membership", anchor=f"x{suffix}", domain=[max(ceiling - 0.22, 0), ceiling], range=[0, 1.08], dtick=1
-        )
-        for index, (name, corners) in enumerate(shapes.items()):
-            # The seven sets mirror each other, and so do their colours.
-            colour = (NEUTRAL, _BLUE, _GREEN, _RED)[abs(index - 3)] if panel else (_BLUE, _GREEN, _RED)[index]
-            look = {"line": {"color": colour, "width": 1.5}, "fill": "tozeroy", "fillcolor": tint(colour, 0.15)}
-            where = {"xaxis": f"x{suffix}", "yaxis": f"y{suffix}", "showlegend": not panel}
-            data.append(_points(name, corners, [0, 1, 1, 0], "lines", **look, **where))
-    return {"data": data, "layout": layout("Membership functions", height=480, **frame)}
 
 
 def _cells(shades: NDArray[np.uint8], fills: dict[str, str], gap: int) -> Json:
@@ -121,11 +89,11 @@ def _arrows(maze: Maze, moves: NDArray[np.intp]) -> list[Json]:
     traces = []
     for name, chosen, colour in (("move on a shortest path", nearer, _BLUE), ("other move", ~nearer, _RED)):
         rows, columns = np.where(np.isnan(strokes), np.array(None), strokes.round(2))[chosen].reshape(-1, 2).T
-        traces.append(_points(name, columns, rows, "lines", line={"color": colour, "width": 1.6}, hoverinfo="skip"))
+        traces.append(points(name, columns, rows, "lines", line={"color": colour, "width": 1.6}, hoverinfo="skip"))
     return traces
 
 
-def _points(name: str, x: Any, y: Any, mode: str, **look: Any) -> Json:
+def points(name: str, x: Any, y: Any, mode: str, **look: Any) -> Json:
     return {
         "type": "scatter",
         "name": name,

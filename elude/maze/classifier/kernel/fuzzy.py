@@ -1,18 +1,19 @@
 """The paper's case 10. A decision stands until its percept is next rewarded, so it is inferred once and kept."""
 
+from collections import namedtuple
 from typing import Any
 
 import numpy as np
 from numba.cpython.unsafe.numbers import leading_zeros, trailing_zeros
 
 from elude.compiling import stage
-from elude.maze.kernel.choosing import any_of, below
-from elude.maze.kernel.inference import ramp, resultant, turn_for
-from elude.maze.kernel.playing import Ground, Round, Tile, heading_at, next_of, percept_at, player, situation_at
-from elude.maze.kernel.rewarded import Rules, note_move, rewarder, values_at
+from elude.maze.classifier.kernel.choosing import any_of, below
+from elude.maze.classifier.kernel.inference import ramp, resultant, turn_for
+from elude.maze.classifier.kernel.layout import FULL_MEMBERSHIP, Ground, RewardRules, Tile
+from elude.maze.classifier.kernel.playing import Round, heading_at, next_of, percept_at, player, situation_at
+from elude.maze.classifier.kernel.rewarded import note_move, rewarder, values_at
 
-FULL_MEMBERSHIP = 2**24
-"""Memberships are tallied as whole numbers of this many parts."""
+Knowledge = namedtuple("Knowledge", "captures used rewarded values resultants dominance decisions")
 _DRAW_BITS = 24
 """One draw serves twice: this many bits say whether to wander, and the next pick the move."""
 
@@ -31,7 +32,7 @@ def _nearest(allowed: Any, aim: float, tie: float) -> Any:
 
 
 @stage
-def _decide(rules: Rules, knowledge: Any, tile: Tile, block: Any, spot: Any) -> Any:
+def _decide(rules: RewardRules, knowledge: Any, tile: Tile, block: Any, spot: Any) -> Any:
     percept, heading = percept_at(spot), heading_at(spot)
     experience, bearing = knowledge.resultants[block, 2 * percept], knowledge.resultants[block, 2 * percept + 1]
     # Wrapped into [-4, 4); an angle that ties with 4 is -4.
@@ -44,7 +45,7 @@ def _decide(rules: Rules, knowledge: Any, tile: Tile, block: Any, spot: Any) -> 
 
 
 @stage
-def _choose(ground: Ground, rules: Rules, knowledge: Any, tile: Tile, now: Round) -> None:
+def _choose(ground: Ground, rules: RewardRules, knowledge: Any, tile: Tile, now: Round) -> None:
     waiting, undecided, wander = now.animats, np.uint64(0), np.uint32(rules.sets.wander * 2**_DRAW_BITS)
     while waiting:
         animat, waiting = next_of(waiting)
@@ -66,14 +67,14 @@ def _choose(ground: Ground, rules: Rules, knowledge: Any, tile: Tile, now: Round
 
 @stage
 def _note_move(
-    ground: Ground, rules: Rules, knowledge: Any, block: Any, spot: Any, choice: Any, arrival: Any
+    ground: Ground, rules: RewardRules, knowledge: Any, block: Any, spot: Any, choice: Any, arrival: Any
 ) -> tuple[Any, Any, Any]:
     new, knew, _ = note_move(ground, rules, knowledge, block, spot, choice, arrival)
     return new, knew, knowledge.dominance.flat[choice >> 3]
 
 
 @stage
-def _reconsider(rules: Rules, knowledge: Any, block: Any, percept: Any) -> None:
+def _reconsider(rules: RewardRules, knowledge: Any, block: Any, percept: Any) -> None:
     experience, bearing = resultant(knowledge.values, block, percept)
     knowledge.resultants[block, 2 * percept], knowledge.resultants[block, 2 * percept + 1] = experience, bearing
     dominance = ramp(experience, rules.sets.dominant[0], rules.sets.dominant[1])

@@ -1,18 +1,17 @@
 """The paper's nine cases, and the reward that the fuzzy case shares with them."""
 
-from typing import Any, NamedTuple
+from collections import namedtuple
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from elude.compiling import stage
-from elude.maze.kernel.choosing import DRAW_BITS, eight_roulettes
-from elude.maze.kernel.playing import (
+from elude.maze.classifier.kernel.choosing import DRAW_BITS, eight_roulettes
+from elude.maze.classifier.kernel.layout import Ground, RewardRules, Tile
+from elude.maze.classifier.kernel.playing import (
     Ending,
-    Ground,
     Round,
     Stage,
-    Tile,
     heading_at,
     next_of,
     percept_at,
@@ -20,25 +19,14 @@ from elude.maze.kernel.playing import (
     situation_at,
 )
 
-
-class Rules(NamedTuple):
-    allowed: NDArray[np.uint8]
-    """The moves that the direction level leaves, by heading and percept."""
-    base_weight: float
-    grade_1_moves: int
-    grade_2_moves: int
-    depths: NDArray[np.int64]
-    rewards: NDArray[Any]
-    """A * exp(-decay * k), by grade and k."""
-    sets: Any
-    """The fuzzy sets, which only that case reads."""
+Knowledge = namedtuple("Knowledge", "captures used rewarded values")
 
 
 def rewarder(after_reward: Stage) -> Stage:
     """The stage that rewards a successful run's last moves. `after_reward` is told of each one's percept."""
 
     @stage
-    def reward(ground: Ground, rules: Rules, knowledge: Any, tile: Tile, end: Ending, tally: Any) -> None:
+    def reward(ground: Ground, rules: RewardRules, knowledge: Any, tile: Tile, end: Ending, tally: Any) -> None:
         if end.captured:
             steps = tile.steps[end.animat]  # the moves before the capture
             grade = np.uint8(np.int64(steps < rules.grade_1_moves) + (steps < rules.grade_2_moves))
@@ -59,7 +47,7 @@ def values_at(knowledge: Any, block: Any, spot: Any) -> Any:
 
 
 @stage
-def _choose(ground: Ground, rules: Rules, knowledge: Any, tile: Tile, now: Round) -> None:
+def _choose(ground: Ground, rules: RewardRules, knowledge: Any, tile: Tile, now: Round) -> None:
     """Draws among the allowed moves, with probability proportional to value plus base weight."""
     waiting, turn = now.animats, np.uint64(0)
     while waiting:
@@ -77,7 +65,7 @@ def _choose(ground: Ground, rules: Rules, knowledge: Any, tile: Tile, now: Round
 
 @stage
 def note_move(
-    ground: Ground, rules: Rules, knowledge: Any, block: Any, spot: Any, choice: Any, arrival: Any
+    ground: Ground, rules: RewardRules, knowledge: Any, block: Any, spot: Any, choice: Any, arrival: Any
 ) -> tuple[Any, Any, Any]:
     """Creates the classifier if this is its first use."""
     new = knowledge.used.flat[choice] ^ 1
@@ -86,7 +74,7 @@ def note_move(
 
 
 @stage
-def _nothing_follows(rules: Rules, knowledge: Any, block: Any, percept: Any) -> None:
+def _nothing_follows(rules: RewardRules, knowledge: Any, block: Any, percept: Any) -> None:
     pass
 
 

@@ -12,56 +12,16 @@ import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import NDArray
 
-from elude import kernels
 from elude.compiling import Compiler, stage
+from elude.kernels import SOURCES
 from elude.kernels.maths import splitmix
-from elude.maze.kernel.choosing import any_of, below, next_state
+from elude.maze.classifier.kernel.choosing import any_of, below, next_state
+from elude.maze.classifier.kernel.layout import BESIDE_TARGET, CREATED, DOMINANT, EXPERIENCED, TILE_SIZE, Ground, Tile
+from elude.maze.learner import MOVES, SQUARES, SUCCESSES
 
-compiled = Compiler(Path(__file__).parent, kernels.SOURCES)
-
-TALLIES = MOVES, SQUARES, SUCCESSES, CREATED, EXPERIENCED, DOMINANT, AMBIGUOUS, PASSED = range(8)
-"""A run's sums over blocks. They are whole numbers, so the order of adding cannot show."""
-TILE_SIZE = 64
-"""The animats in a tile: one for each bit of the word that says which are still under way."""
-
-BESIDE_TARGET = 2**31
-"""A *spot* is `256 * place + percept`, which saves a look-up, or `256 * place` plus this if a target is in sight."""
+compiled = Compiler(Path(__file__).parent, SOURCES)
 
 Stage = Callable[..., Any]
-
-
-class Ground(NamedTuple):
-    """The tables of `Maze`, and the rest of what all cases share."""
-
-    starts: NDArray[np.uint32]
-    """The spot of each free cell, heading north."""
-    arrivals: NDArray[np.uint32]
-    """The spot that each `8 * cell + move` ends in."""
-    percept_of: NDArray[np.uint16]
-    unblocked: NDArray[np.uint8]
-    captures: NDArray[np.uint8]
-    max_moves: int
-    seed: int
-
-
-class Tile(NamedTuple):
-    """A thread's working memory, with a column for each animat in play."""
-
-    trail: NDArray[np.uint32]
-    """The spot of each animat after each number of moves."""
-    steps: NDArray[np.uint32]
-    rngs: NDArray[np.uint64]
-    choices: NDArray[np.uint32]
-    options: NDArray[np.uint32]
-    draws: NDArray[np.uint32]
-    heights: NDArray[np.float64]
-    """Room for the fuzzy rules' seven turn sets."""
-
-    @classmethod
-    def blank(cls, max_moves: int) -> "Tile":
-        steps, choices, options, draws = np.zeros((4, TILE_SIZE + 8), np.uint32)
-        trail = np.empty((max_moves + 1, TILE_SIZE), np.uint32)
-        return cls(trail, steps, np.zeros(TILE_SIZE, np.uint64), choices, options, draws, np.zeros(7))
 
 
 class Round(NamedTuple):
@@ -197,4 +157,4 @@ def player(name: str, choose: Stage, learn_from_move: Stage, learn_from_run: Sta
                 tally[SUCCESSES] += successes
 
     # The kernel allocates nothing, and counting references to its arrays would cost more than the moves.
-    return compiled(play, name, _nrt=False)
+    return compiled(play, name, MOVES, SQUARES, SUCCESSES, _nrt=False)

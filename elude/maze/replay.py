@@ -1,19 +1,22 @@
-"""One animat, played again from the start of its block by the kernel that scored it."""
+"""One animat, played again from the start of its block by the code that scored it."""
 
 from collections.abc import Mapping
+from typing import cast
 
 import numpy as np
 
 from elude.contracts import Json, Setup
 from elude.errors import InputError, suggest
-from elude.maze.animats import Animats
+from elude.maze.learner import Animats, MazeLearner
 from elude.maze.maps.reading import write_grid
 
 
 def animat_after(spec: Setup, runs: int, block: int = 1) -> Animats:
     """The animat of a block, counted from 1, with what it knew after that many runs."""
-    animat = Animats(spec.problem.settings, spec.learner_settings, spec.seed, range(block - 1, block))
-    animat.play(0, runs)
+    learner = cast(type[MazeLearner], spec.learner)
+    animat = learner.animats(spec.learner_settings, spec.problem.settings, spec.seed, range(block - 1, block))
+    if runs:
+        animat.play(0, runs)
     return animat
 
 

@@ -1,1 +1,0 @@
-"""What one animat knows and does, for tables, pictures and replays."""

@@ -1,7 +1,6 @@
 """`elude run`: a spec or a sweep run here, with no server."""
 
-import atexit
-import gc
+import signal
 import sys
 import warnings
 from pathlib import Path
@@ -21,9 +20,6 @@ if TYPE_CHECKING:
 app = typer.Typer()
 Threads = Annotated[int | None, typer.Option(min=1, help="How many cores to use; all by default.")]
 
-OBJECTS_BETWEEN_COLLECTIONS = 20_000
-"""Searching the imported modules for garbage takes a fifth of a short run. Only plug-ins may leave much."""
-
 
 @app.command(rich_help_panel="On this machine")
 def run(
@@ -34,8 +30,6 @@ def run(
     plugin: Annotated[list[Path] | None, typer.Option(help="A Python file of your own kinds; repeatable.")] = None,
 ) -> None:
     """Run a spec or a sweep here, with no server and no database."""
-    usual = gc.get_threshold()
-    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     from elude.plugins import explain, load_files
     from elude.runs.running import prepare
     from elude.sweeps.plan import Sweep
@@ -45,10 +39,6 @@ def run(
             if plugin:
                 load_files(plugin)
             plan = prepare(spec)
-            if plan.is_ours:
-                atexit.register(gc.freeze)  # spares the last collection
-            else:
-                gc.set_threshold(*usual)
             done = _run_sweep(plan, threads, out) if isinstance(plan, Sweep) else _run_one(plan, threads, out)
     except (EludeError, BrokenPipeError):
         raise
@@ -62,6 +52,8 @@ def run(
 def _run_one(spec: "Spec", threads: int | None, out: Path | None) -> dict[str, Any]:
     from elude.runs.running import run_one
 
+    if not spec.is_ours and signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+        signal.signal(signal.SIGINT, signal.SIG_DFL)  # Python would not hear it inside a plug-in's compiled call.
     with progress_bar(spec.name) as show:
         return run_one(spec, threads, out, lambda run, _: show(run.iteration, run.iterations, "")).to_dict()
 

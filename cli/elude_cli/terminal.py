@@ -3,6 +3,7 @@
 import json
 import re
 import sys
+import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Annotated, Any
@@ -54,9 +55,19 @@ def progress_bar(label: str) -> Iterator[Callable[[float, float, str], None]]:
         progress.TimeRemainingColumn(elapsed_when_finished=True),
         progress.TextColumn("{task.fields[note]}", markup=False),
     )
-    with progress.Progress(*columns, console=Console(stderr=True), redirect_stdout=False) as bar:
-        task = bar.add_task(as_text(label)[:40], total=None, note="")
-        yield lambda done, total, note: bar.update(task, completed=done, total=total, note=as_text(note))
+    # A thread that redrew it would keep a sweep from forking.
+    with progress.Progress(*columns, console=Console(stderr=True), redirect_stdout=False, auto_refresh=False) as bar:
+        bar.console.show_cursor()  # Ctrl-C may leave no time for that.
+        task, due = bar.add_task(as_text(label)[:40], total=None, note=""), 0.0
+
+        def show(done: float, total: float, note: str) -> None:
+            nonlocal due
+            bar.update(task, completed=done, total=total, note=as_text(note))
+            if time.monotonic() > due:
+                due = time.monotonic() + 0.08
+                bar.refresh()
+
+        yield show
 
 
 def print_run(run: dict[str, Any]) -> None:

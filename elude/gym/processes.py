@@ -1,5 +1,6 @@
 """Sharing episodes among child processes, because an environment that is stepped in Python keeps threads waiting."""
 
+import sys
 import threading
 import time
 from contextlib import suppress
@@ -8,9 +9,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from elude.contracts import Block, Floats, Setup
+from elude.core import sending
+from elude.core.child import Child
 from elude.errors import EludeError
-from elude.plugins.isolation import hosted
-from elude.plugins.isolation.children import Child
 from elude.search.batch import Batch, Scores
 from elude.search.experiment import SearchExperiment
 from elude.workers import Workers
@@ -21,7 +22,6 @@ if TYPE_CHECKING:
 SECONDS_ALONE = 1.0
 """A child takes about this long to start, so a run that has worked less gets none."""
 SMALLEST_SHARE_SECONDS = 0.005
-NO_LIMIT = 1e6
 
 
 class Processes(Workers):
@@ -33,13 +33,11 @@ class Processes(Workers):
         self._started, self._seconds = 0, 0.0
 
     def evaluate(self, problem: "Problem", batch: Batch) -> Scores:
-        recipe = hosted.recipe_of(problem)
-
         def score(job: tuple[Batch, Child | None]) -> Scores:
             share, child = job
             if child:
                 with suppress(EludeError):  # If the fault is the environment's, it comes again below.
-                    return child.call(hosted.score, recipe, share, limit=NO_LIMIT)
+                    return child.call(_score, share)
             return problem.score(share)
 
         children, start = [child for child in self.ready if child.alive], time.thread_time()
@@ -50,17 +48,33 @@ class Processes(Workers):
         wanted = min(self.threads, len(batch), int(seconds / SMALLEST_SHARE_SECONDS)) - 1
         while self._seconds > SECONDS_ALONE and self._started < wanted:
             self._started += 1
-            trial = self.ready, recipe, batch.share(0, 1), scores.fitness[:1]
+            trial = self.ready, problem, batch.share(0, 1), scores.fitness[:1]
             threading.Thread(target=_start_child, args=trial, daemon=True).start()
         return scores
 
 
-def _start_child(ready: list[Child], recipe: str, share: Batch, expected: Floats) -> None:
-    """A child must first repeat a known result: a script may have registered or changed its environment only here."""
+def _start_child(ready: list[Child], problem: "Problem", share: Batch, expected: Floats) -> None:
+    """A child must first repeat a known result: a script may have changed an installed environment only here."""
     with suppress(EludeError, OSError):
+        recipe = sending.pack((type(problem), problem.settings.model_dump(mode="json"), problem.seed))
         child = Child("an environment")
-        if np.array_equal(child.call(hosted.score, recipe, share, limit=NO_LIMIT).fitness, expected):
+        child.call(_make, sys.path, recipe)
+        if np.array_equal(child.call(_score, share).fitness, expected):
             ready.append(child)
+
+
+_made: list["Problem"] = []
+"""In a child, the problem that it serves."""
+
+
+def _make(path: list[str], recipe: bytes) -> None:
+    sys.path[:] = path
+    kind, settings, seed = sending.unpack(recipe)
+    _made.append(kind(kind.Settings.model_validate(settings), seed))
+
+
+def _score(share: Batch) -> Scores:
+    return _made[0].score(share)
 
 
 class SharedExperiment(SearchExperiment):

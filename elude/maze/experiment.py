@@ -17,6 +17,8 @@ from elude.workers import Workers
 COLUMNS = ("moves", "moves_error", "success")
 SMALLEST_SHARE_MOVES = 100_000
 """Less work than this is not worth waking a thread for."""
+LARGEST_SHARE_MOVES = 20_000_000
+"""More than this would keep a thread from noticing an interrupt."""
 
 
 class MazeExperiment(Experiment):
@@ -48,6 +50,7 @@ class MazeExperiment(Experiment):
     def _play(self, workers: Workers, runs: int) -> NDArray[Any]:
         blocks, threads = len(self.animats.blocks), workers.threads if self.animats.releases_gil else 1
         count = max(1, min(threads, blocks, runs * self._moves_per_run // SMALLEST_SHARE_MOVES))
+        count = min(blocks, count * math.ceil(runs * self._moves_per_run / count / LARGEST_SHARE_MOVES))
         shares = [slice(*ends) for ends in pairwise(blocks * share // count for share in range(count + 1))]
         tallies = np.sum(workers.map(lambda share: self.animats.play(self.iteration, runs, share), shares), axis=0)
         self.iteration += runs

@@ -50,8 +50,8 @@ def run(
     """
     plan = prepare(spec)
     if isinstance(plan, Sweep):
-        # Debuggers, and libraries that cannot be forked, need a way to stay in this process.
-        return run_sweep(plan, threads, out, watch, fork=threads != 1)
+        # Debuggers need a way to stay in this process.
+        return run_sweep(plan, threads, out, watch, children=threads != 1)
     return run_one(plan, threads, out, watch)
 
 
@@ -70,12 +70,12 @@ def run_sweep(
     threads: int | None = None,
     out: Folder | None = None,
     watch: SweepWatcher | None = None,
-    fork: bool = True,
+    children: bool = True,
 ) -> SweepResult:
     """`watch` gets the share of the work that is done and the number of runs that have ended."""
     cores = thread_count(threads)
     result = SweepResult.temporary(sweep) if out is None else SweepResult(sweep, (), made_folder(members_folder(out)))
-    result.members = run_members(sweep, result.folder, cores, fork, watch)
+    result.members = run_members(sweep, result.folder, cores, children, watch)
     if out is not None:
         write_sweep(result)
     if failed := [member for member in result.members if member.error]:

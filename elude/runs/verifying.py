@@ -6,7 +6,7 @@ import numpy as np
 
 from elude.contracts import Columns
 from elude.metrics import as_columns, digest_of
-from elude.runs.driving import SECONDS_PER_BLOCK
+from elude.runs.driving import advance, started
 from elude.runs.result import Result
 from elude.version import PLATFORM
 from elude.workers import Workers, thread_count
@@ -27,10 +27,10 @@ class Verification:
 
 def verify(result: Result, threads: int | None = None) -> Verification:
     """An unfinished run is checked as far as it got."""
-    experiment, workers = result.spec.problem.experiment(result.spec), Workers(thread_count(threads))
     whole, blocks = result.status == "finished", []
-    while not experiment.finished and (whole or experiment.iteration < result.iteration):
-        blocks.append(experiment.advance(workers, SECONDS_PER_BLOCK).rows)
+    with started(result.spec, workers := Workers(thread_count(threads))) as experiment:
+        while not experiment.finished and (whole or experiment.iteration < result.iteration):
+            blocks.append(advance(experiment, workers).rows)
     metrics = as_columns(experiment.columns, blocks)
     if not whole:
         metrics = {name: column[: result.iteration] for name, column in metrics.items()}

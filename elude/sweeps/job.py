@@ -1,86 +1,56 @@
-"""A sweep's members as work that threads or forked processes help themselves to."""
+"""Running one member of a sweep, and preparing a fresh child process for that."""
 
-from contextlib import AbstractContextManager, closing, suppress
-from multiprocessing.connection import Connection
-from multiprocessing.sharedctypes import RawArray, RawValue
+import sys
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
-import numpy as np
-
-from elude.contracts import Block, Experiment
+from elude import kinds
+from elude.contracts import Block, Experiment, Json
+from elude.core import host, sending
+from elude.core.blame import explain
 from elude.files.saved import save_result
-from elude.plugins import explain
 from elude.runs.driving import drive
+from elude.spec.model import Spec
 from elude.sweeps.members import Outcome, file_of
 from elude.sweeps.plan import Sweep
 from elude.workers import Workers
 
 
-class _Stopped(BaseException):
-    pass
+def run(spec: Json, cell: int, folder: Path, threads: int, report: Callable[[float], int] = host.ask) -> Outcome:
+    """`report` takes the share of the run that is done, and gives the number of threads that it may now use."""
+    workers, reporting = Workers(threads), False
+
+    def watch(experiment: Experiment, _: Block) -> None:
+        nonlocal reporting
+        if not experiment.finished:
+            reporting = True
+            workers.threads = report(experiment.iteration / experiment.iterations)
+            reporting = False
+
+    try:
+        result = drive(Spec.parse(spec), workers, watch)
+        outcome = Outcome.of(result, cell)
+    except (Exception, SystemExit) as error:
+        if reporting:  # The fault is the caller's own.
+            raise
+        return Outcome.failed(cell, spec["seed"], explain(error))
+    save_result(result, file_of(outcome.id, folder))
+    return outcome
 
 
-class Job:
-    """Members are numbered in the order of `Sweep.places`. The numbers in here are in memory that forks share."""
+def surroundings(sweep: Sweep) -> bytes:
+    """The sweep's kinds that a fresh child would not find by itself."""
+    used = {pair for spec in sweep.specimens for pair in (("problem", type(spec.problem)), ("learner", spec.learner))}
+    added = [(role, kind) for role, kind in used if kinds.registries[role].was_added(kind.kind)]
+    return b"" if sweep.is_ours else sending.pack(added)
 
-    def __init__(self, sweep: Sweep, folder: Path, lanes: int, cores: int, lock: AbstractContextManager[Any]) -> None:
-        self._sweep, self._folder, self._cores, self._lock = sweep, folder, cores, lock
-        self._places = list(sweep.places())
-        self._taken, self._ended, self._stopped = (RawValue("i") for _ in range(3))
-        self._progress = RawArray("d", sweep.size)
-        self.latest = RawArray("i", lanes)
-        """By lane, the member that it took last."""
 
-    @property
-    def progress(self) -> float:
-        return float(np.frombuffer(self._progress).mean())
+def get_ready(path: list[str], surroundings: bytes | None) -> None:
+    sys.path[:] = path
+    for role, kind in sending.unpack(surroundings) if surroundings else ():
+        kinds.registries[role].add(kind)
 
-    def stop(self) -> None:
-        self._stopped.value = 1
 
-    def serve(self, lane: int, pipe: Connection) -> None:
-        """Runs members until none is left, and sends the number and outcome of each. Any other error goes alone."""
-        with closing(pipe), suppress(_Stopped, BrokenPipeError):
-            try:
-                while (number := self._take(lane)) < self._sweep.size:
-                    pipe.send((number, self._run(number)))
-            except Exception as error:  # such as a full disk
-                pipe.send(error)
-
-    def fail(self, number: int, error: str) -> Outcome:
-        self._end(number)
-        return Outcome.failed(*self._places[number], error)
-
-    def _take(self, lane: int) -> int:
-        with self._lock:
-            self.latest[lane] = number = int(self._taken.value)
-            self._taken.value += 1
-        return number
-
-    def _end(self, number: int) -> None:
-        self._progress[number] = 1
-        with self._lock:
-            self._ended.value += 1
-
-    def _threads(self) -> int:
-        """The last few runs share out the cores that fall idle."""
-        if self._stopped.value:
-            raise _Stopped
-        return max(1, self._cores // max(1, self._sweep.size - int(self._ended.value)))
-
-    def _run(self, number: int) -> Outcome:
-        workers, (cell, seed) = Workers(self._threads()), self._places[number]
-
-        def watch(experiment: Experiment, _: Block) -> None:
-            workers.threads = self._threads()
-            self._progress[number] = experiment.iteration / experiment.iterations
-
-        try:
-            result = drive(self._sweep.member(cell, seed), workers, watch)
-            outcome = Outcome.of(result, cell)
-        except (Exception, SystemExit) as error:
-            return self.fail(number, explain(error))
-        save_result(result, file_of(outcome.id, self._folder))
-        self._end(number)
-        return outcome
+def is_reusable() -> bool:
+    """Not once it has imported files that the user may edit."""
+    return not sending.loose_modules()

@@ -1,113 +1,196 @@
 """Running a sweep's members side by side on this machine, a whole run to each core.
 
-On Linux the runs go to forked processes: the learners' Python code never queues for one interpreter lock, kinds and
-kernels that are loaded here need no loading there, and a crash fails one run alone. (A `ProcessPoolExecutor` would end
-them all.) Elsewhere forking is unsafe, and they go to threads.
+The runs go to child processes, so that the learners' Python code never queues for one interpreter lock and a crash
+fails one run alone. They are forks where that is safe. Otherwise they are fresh, and kept for the next sweep.
 """
 
-import multiprocessing
+import logging
+import os
 import sys
 import threading
-import time
+from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
-from importlib import import_module
+from functools import partial
 from multiprocessing.connection import wait
 from pathlib import Path
+from typing import Any
 
+from elude.core import forking
+from elude.core.child import AVAILABLE, Child, ChildDied, ChildError
+from elude.core.cores import single_threaded_libraries
 from elude.errors import EludeError
-from elude.runs.driving import SECONDS_PER_BLOCK
-from elude.sweeps.job import Job
-from elude.sweeps.lanes import Lane, ProcessLane, ThreadLane, interrupts_held
+from elude.runs.driving import SECONDS_PER_BLOCK, advance, started
+from elude.sweeps import job
 from elude.sweeps.members import Outcome
 from elude.sweeps.plan import Sweep
 from elude.workers import Workers
 
+log = logging.getLogger(__name__)
+
 SweepWatcher = Callable[[float, int], None]
 """Takes the share of the work that is done, and how many members have ended."""
 
-SECONDS_TO_STOP = 1
-SECONDS_TO_END = 10
+IDLE_SECONDS = 300
 
 
-def run_members(sweep: Sweep, folder: Path, cores: int, fork: bool, watch: SweepWatcher | None) -> list[Outcome]:
+def run_members(sweep: Sweep, folder: Path, cores: int, children: bool, watch: SweepWatcher | None) -> list[Outcome]:
     """Saves each result in `folder`. A member that fails is recorded as failed, and the others carry on."""
-    fork = fork and sys.platform == "linux" and not multiprocessing.current_process().daemon
-    if fork:
-        _warm_up(sweep)
-    count = min(cores, sweep.size)
-    lock = multiprocessing.get_context("fork").Lock() if fork else threading.Lock()
-    pool = _Pool(Job(sweep, folder, count, cores, lock), ProcessLane if fork else ThreadLane, sweep.size)
-    try:
-        for number in range(count):
-            pool.start(number)
-        start = time.monotonic()
-        while pool.lanes:
-            pool.listen()
-            if watch:
-                watch(pool.job.progress, len(pool.outcomes))
-            if fork and pool.lanes and time.monotonic() > start + SECONDS_PER_BLOCK:
-                _load_statistics(sweep)
-    finally:
-        pool.job.stop()
-        for lane in pool.lanes:
-            lane.close(SECONDS_TO_STOP / count)
-    return [pool.outcomes[number] for number in range(sweep.size)]
+    pool = _Pool(sweep, folder, cores, watch)
+    if children and AVAILABLE:
+        pool.run_in_children()
+    pool.run_here()
+    return [pool.outcomes[place] for place in sweep.places()]
+
+
+Place = tuple[int, int]
 
 
 class _Pool:
-    def __init__(self, job: Job, kind: type[Lane], size: int) -> None:
-        self.job, self._kind, self._size = job, kind, size
-        self.lanes: list[Lane] = []
-        self.outcomes: dict[int, Outcome] = {}
+    def __init__(self, sweep: Sweep, folder: Path, cores: int, watch: SweepWatcher | None) -> None:
+        self._sweep, self._folder, self._cores, self._watch = sweep, folder, cores, watch
+        self._waiting = deque(sweep.places())
+        self._progress: dict[Place, float] = {}
+        self.outcomes: dict[Place, Outcome] = {}
+        self._busy: dict[Child, Place | None] = {}
+        """With None while it gets ready."""
+        self._rested: list[Child] = []
+        self._surroundings: bytes | None = None
+        """What a child must be sent, unless it is a fork."""
+        self._obstacle: Exception | None = None
 
-    def start(self, number: int) -> None:
-        self.job.latest[number] = -1
-        with interrupts_held():
-            self.lanes.append(self._kind(self.job, number))
+    def run_here(self) -> None:
+        """Runs whatever no child has taken."""
+        if self._waiting and self._obstacle:
+            log.warning("the sweep runs in this process, since a child process cannot run it: %s", self._obstacle)
 
-    def listen(self) -> None:
-        """Takes what the lanes have sent, waiting a moment for any of it."""
-        wait([lane.pipe for lane in self.lanes], SECONDS_PER_BLOCK)
-        for lane in [*self.lanes]:
-            # The end of its pipe may never come, if a plug-in has forked too.
-            alive = lane.alive
-            if not (self._read(lane) and alive):
-                self._close(lane)
+        def report(place: Place, progress: float) -> int:
+            threads = self._note(place, progress)
+            self._show()
+            return threads
 
-    def _read(self, lane: Lane) -> bool:
-        """Whether more may come."""
-        while lane.pipe.poll():
-            try:
-                message = lane.pipe.recv()
-            except (EOFError, OSError):
-                return False
-            if isinstance(message, Exception):
-                raise message
-            self.outcomes[message[0]] = message[1]
-        return True
+        for place in self._waiting:
+            self._end(place, job.run(*self._order(place, self._cores), partial(report, place)))
+            self._show()
 
-    def _close(self, lane: Lane) -> None:
-        """Another takes the place of a lane that ended before the members did."""
-        self.lanes.remove(lane)
-        cause, latest = lane.close(SECONDS_TO_END), self.job.latest[lane.number]
-        if latest < 0:
-            raise EludeError(f"a process for the sweep's runs could not start: {cause}")
-        if latest < self._size:
-            if latest not in self.outcomes:
-                self.outcomes[latest] = self.job.fail(latest, cause)
-            self.start(lane.number)
+    def run_in_children(self) -> None:
+        """Does with fewer children if the system allows no more, and with none if none can be had."""
+        if forking.is_safe(for_outside_code=not self._sweep.is_ours):
+            _warm_up(self._sweep)
+            with single_threaded_libraries():  # once, for all of them
+                return self._tend()
+        try:
+            self._surroundings = job.surroundings(self._sweep)
+        except EludeError as error:
+            self._obstacle = error
+            return None
+        self._rested = _kept.take()
+        self._tend()
+        return _kept.keep(self._rested)
+
+    def _tend(self) -> None:
+        try:
+            for _ in range(min(self._cores, self._sweep.size)):
+                self._hire()
+            while self._busy:
+                ready = wait(list[Any](self._busy), SECONDS_PER_BLOCK)
+                for child in [child for child in self._busy if child in ready or not child.alive]:
+                    self._hear(child)
+                self._show()
+        finally:
+            for child in self._busy:
+                child.kill()
+            for child in self._busy:
+                child.end()
+
+    def _hire(self) -> None:
+        try:
+            child = self._rested.pop() if self._rested else Child("the run", fork=self._surroundings is None)
+        except OSError as error:
+            self._obstacle = error
+        else:
+            self._busy[child] = None
+            child.begin(job.get_ready, sys.path, self._surroundings)
+
+    def _hear(self, child: Child) -> None:
+        place = self._busy[child]
+        try:
+            if not (reply := child.receive(place and partial(self._note, place))):
+                return
+        except ChildError as error:
+            del self._busy[child]
+            if place is None:
+                self._obstacle = error
+            elif isinstance(error, ChildDied):
+                self._end(place, Outcome.failed(*place, str(error)))
+                if self._waiting:
+                    self._hire()
+            else:  # such as a full disk
+                raise
+            return
+        if place:
+            self._end(place, reply[0])
+        if self._waiting:
+            place = self._busy[child] = self._waiting.popleft()
+            child.begin(job.run, *self._order(place, self._threads()))
+        else:
+            del self._busy[child]
+            self._rested.append(child)
+
+    def _order(self, place: Place, threads: int) -> tuple[Any, ...]:
+        cell, seed = place
+        return self._sweep.cells[cell].stored(seed), cell, self._folder, threads
+
+    def _threads(self) -> int:
+        """The last few runs share out the cores that fall idle."""
+        return max(1, self._cores // max(1, len(self._busy)))
+
+    def _note(self, place: Place, progress: float) -> int:
+        self._progress[place] = progress
+        return self._threads()
+
+    def _end(self, place: Place, outcome: Outcome) -> None:
+        self._progress.pop(place, None)
+        self.outcomes[place] = outcome
+
+    def _show(self) -> None:
+        if self._watch:
+            self._watch((len(self.outcomes) + sum(self._progress.values())) / self._sweep.size, len(self.outcomes))
 
 
 def _warm_up(sweep: Sweep) -> None:
-    """One iteration of each kind loads or compiles its kernel once, for all children. Outside code may crash."""
+    """One iteration of each kind loads or compiles its kernel once, for all forks. Outside code may crash."""
     for spec in sweep.specimens:
         if spec.is_ours:
-            with suppress(Exception):  # the member itself will report it
-                spec.problem.experiment(spec).advance(Workers(1), 0)
+            with suppress(Exception), started(spec, workers := Workers(1)) as experiment:  # the member will report it
+                advance(experiment, workers, 0)
 
 
-def _load_statistics(sweep: Sweep) -> None:
-    """Importing what the table needs takes a moment, which is better spent while no core stands idle."""
-    if len(sweep.seeds) > 1:
-        import_module("scipy.special")
+class _Kept:
+    """Fresh children between sweeps. They serve again only where a new one would start out the same."""
+
+    def __init__(self) -> None:
+        self._children: dict[str, list[Child]] = {}
+        self._expiry = threading.Timer(0, int)
+
+    def take(self) -> list[Child]:
+        self._expiry.cancel()
+        children = self._children.pop(self._key(), [])
+        self._children.clear()
+        return [child for child in children if child.alive]
+
+    def keep(self, children: list[Child]) -> None:
+        for child in children:
+            with suppress(ChildError):
+                if child.call(job.is_reusable):
+                    self._children.setdefault(self._key(), []).append(child)
+        self._expiry = threading.Timer(IDLE_SECONDS, self._children.clear)
+        self._expiry.daemon = True
+        self._expiry.start()
+
+    @staticmethod
+    def _key() -> str:
+        return repr((sorted(os.environ.items()), Path.cwd(), sys.path))
+
+
+_kept = _Kept()

@@ -62,8 +62,9 @@ class Worker:
         return "is ready" in self.log.read_text()
 
     def signal_all(self, number):
-        with suppress(ProcessLookupError):
-            os.killpg(self.process.pid, number)
+        for pid in [self.process.pid, *slots_of(self.process)]:
+            with suppress(ProcessLookupError):
+                os.kill(pid, number)
 
     def kill(self):
         if self.alive:

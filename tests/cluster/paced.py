@@ -35,7 +35,7 @@ class Paced(elude.Problem):
         if settings.kills == "slot":
             os.kill(slot, signal.SIGKILL)
         if settings.kills == "worker":
-            os.killpg(os.getpgid(slot), signal.SIGKILL)
+            os.kill(int(Path(f"/proc/{slot}/stat").read_text().rpartition(")")[2].split()[1]), signal.SIGKILL)
         if settings.folder:
             folder = Path(settings.folder)
             (folder / f"slot-{slot}").write_text(str(batch.iteration))

@@ -50,4 +50,4 @@ def test_an_estimate_leaves_out_what_is_done_only_at_first(monkeypatch, iteratio
     monkeypatch.setattr(type(spec.problem), "evaluate", slow_at_first)
     monkeypatch.setattr(time, "process_time", lambda: now[0])
     monkeypatch.setattr(estimating, "working_time", lambda: now[0])
-    assert 0 < estimating._trial(spec) < 1000
+    assert 0 < estimating._trial(spec.to_dict()) < 1000

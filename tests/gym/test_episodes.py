@@ -64,9 +64,10 @@ def test_children_share_stepped_episodes_and_may_die(monkeypatch):
     np.testing.assert_array_equal(np.vstack(rows).T, [alone.metrics[name] for name in experiment.columns])
 
 
-def test_a_child_whose_environment_differs_is_not_used(monkeypatch):
+def test_a_child_is_used_only_if_it_repeats_a_known_result(monkeypatch):
     monkeypatch.setitem(gymnasium.registry["FrozenLake-v1"].kwargs, "reward_schedule", (5, 5, 5))
     problem, ready = lake().problem, []
     share = elude.Batch(problem.space.sample(np.random.default_rng(0), 1), 1)
-    processes._start_child(ready, processes.hosted.recipe_of(problem), share, problem.score(share).fitness)
-    assert not ready
+    for error, children in ((1, 0), (0, 1)):
+        processes._start_child(ready, problem, share, problem.score(share).fitness + error)
+        assert len(ready) == children

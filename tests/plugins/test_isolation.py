@@ -13,7 +13,7 @@ from elude.errors import InputError, SpecError
 from elude.metrics import as_columns, digest_of
 from elude.plugins import PluginError, guarded_experiment, isolate, load_files
 from elude.plugins.isolation import hosted
-from elude.plugins.isolation.children import Child, pool
+from elude.plugins.isolation.children import PluginChild, pool
 from elude.runs.driving import drive
 from elude.search.batch import Scores
 from elude.search.experiment import SearchExperiment
@@ -88,7 +88,7 @@ def test_a_child_whose_question_goes_unanswered_ends_quietly(capfd):
         child._connection.close()
         child._process.wait()
 
-    child, recipe = Child("a problem"), hosted.recipe_of(elude.Spec.parse(shaky()).problem)
+    child, recipe = PluginChild("a problem"), hosted.recipe_of(elude.Spec.parse(shaky()).problem)
     with pytest.raises(PluginError):
         child.call(hosted.problem_hook, recipe, "summarize", limit=120, answer=hang_up)
     assert "Traceback" not in capfd.readouterr().err

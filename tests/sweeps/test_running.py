@@ -14,6 +14,7 @@ import pytest
 import elude
 from elude.bundles.reading import Bundle
 from elude.bundles.sweeps import sweep_result
+from elude.core import forking
 from elude.errors import EludeError, InputError, SpecError
 from elude.files.output import load_result
 from elude.files.saved import save_result
@@ -122,6 +123,7 @@ def test_a_crash_fails_its_own_run_alone(tmp_path, threads):
 
 @pytest.mark.parametrize("threads", [1, 2])
 def test_a_full_disk_ends_a_sweep_and_is_not_called_bad_input(monkeypatch, threads):
+    monkeypatch.setattr(forking, "is_safe", lambda **_: True)  # so that the children are patched too
     monkeypatch.setattr(job, "file_of", lambda *_: Path("/dev/full"))
     with pytest.raises(EludeError, match="No space left") as caught:
         elude.run(SPEC, threads=threads)

@@ -10,12 +10,14 @@ from typing import Any
 
 from sqlalchemy.exc import DBAPIError
 
+from elude.core.child import ChildError
+from elude.errors import InputError
 from elude_store.database import Database
 from elude_store.scheduling import leases
 from elude_store.scheduling.queue import Queue
 from elude_worker import upkeep
 from elude_worker.broker import HELP, Broker
-from elude_worker.slots import Setup, Slot, SlotDied
+from elude_worker.slots import Setup, Slot
 
 log = logging.getLogger(__name__)
 
@@ -106,7 +108,7 @@ class Pool:
     def _do(self, slot: Slot, job: str, *arguments: Any) -> None:
         try:
             slot.call(job, arguments, partial(self._hear, slot))
-        except SlotDied as death:
+        except (ChildError, InputError) as death:
             self._settle(slot, str(death))
         finally:
             with self._lock:

@@ -1,9 +1,13 @@
 """How much time and memory outside code may take in a child process."""
 
 import os
+import sys
 from contextlib import suppress
 
 from elude.errors import InputError
+
+if sys.platform == "linux":
+    import resource
 
 SECONDS_VARIABLE = "ELUDE_PLUGIN_SECONDS"
 MEMORY_VARIABLE = "ELUDE_PLUGIN_GIGABYTES"
@@ -24,6 +28,14 @@ def gigabytes() -> float:
     """By default half of the machine's memory, but enough for elude's own libraries."""
     machine = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") / 1e9
     return _setting(MEMORY_VARIABLE, "gigabytes", max(round(machine / 2, 1), 2))
+
+
+def limit_memory() -> None:
+    """Counts what this process may write to. A limit on all addresses would stop libraries that merely reserve some."""
+    if sys.platform == "linux":
+        present, ceiling = resource.getrlimit(resource.RLIMIT_DATA)
+        if present == resource.RLIM_INFINITY or present > gigabytes() * 1e9:
+            resource.setrlimit(resource.RLIMIT_DATA, (int(gigabytes() * 1e9), ceiling))
 
 
 def _setting(variable: str, unit: str, default: float) -> float:

@@ -11,7 +11,7 @@ import pyarrow.csv
 import elude
 from benchmarks.cluster_tools import megabytes
 from benchmarks.timing import print_table, side_by_side
-from elude.bundles.writing import bundle_of
+from elude.bundles.writing import write_bundle
 from elude_api.client import Client
 from tests.serving import Server
 from tests.specs import small_world
@@ -36,7 +36,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         server = Server(Path(folder), ELUDE_CONCURRENCY=1)
         with server, Client(server.url, server.token) as client:
-            bundle = b"".join(bundle_of(result, compress=False))
+            bundle = b"".join(write_bundle([result.bundled()], compress=False))
             importing = side_by_side({"import": lambda: client.import_bundle([bundle])}, rounds=1)["import"]
             run_id = client.runs()[0]["id"]
         with server, Client(server.url, server.token) as client:  # afresh, so that its peak memory is the downloads'

@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Any
 from elude.version import VERSION
 
 if TYPE_CHECKING:
+    from elude.bundles.loading import load_result as load_result
     from elude.charts import Chart as Chart
     from elude.charts import Measure as Measure
     from elude.charts import Series as Series
     from elude.errors import EludeError as EludeError
     from elude.errors import SpecError as SpecError
-    from elude.files.output import load_result as load_result
     from elude.phases import Span as Span
     from elude.phases import lay_out as lay_out
     from elude.plugins.functions import fitness as fitness
@@ -54,7 +54,7 @@ _HOMES = {
     "World": "world",
     "fitness": "plugins.functions",
     "lay_out": "phases",
-    "load_result": "files.output",
+    "load_result": "bundles.loading",
     "maximize": "plugins.functions",
     "run": "runs.running",
 }

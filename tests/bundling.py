@@ -12,6 +12,10 @@ from elude_store.tables import metadata
 from elude_store.transfer.importing import import_bundle
 
 
+def bundle_of(result):
+    return b"".join(result.encoded("bundle"))
+
+
 def files_in(bundle):
     with zipfile.ZipFile(io.BytesIO(bundle)) as archive:
         return {name: archive.read(name) for name in archive.namelist()}

@@ -3,20 +3,18 @@
 import json
 import math
 import os
-import tempfile
 import time
 import warnings
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
 
 from elude.errors import EludeError, InputError
+from elude.files.disk import write_file
 from elude.files.exporting import FORMATS, choose_format
-from elude.files.packing import write_file
 from elude_api.connection import Connection, Json
 from elude_api.connection import Unreachable as Unreachable
 from elude_api.items import is_sweep, item_path, run_path
@@ -100,22 +98,17 @@ class Client(Connection):
         return self.sweep_result(item) if is_sweep(item) else self.run_result(item)
 
     def run_result(self, run_id: str) -> "Result":
-        with self.bundle(run_id) as bundle:
-            return bundle.result(run_id)
+        return self.bundle(run_id).run(run_id).result()
 
     def sweep_result(self, sweep_id: str) -> "SweepResult":
-        from elude.bundles.sweeps import sweep_result
+        from elude.sweeps.result import SweepResult
 
-        with self.bundle(sweep_id) as bundle:
-            return sweep_result(bundle)
+        return SweepResult.of(self.bundle(sweep_id))
 
-    @contextmanager
-    def bundle(self, item: str) -> Iterator["Bundle"]:
+    def bundle(self, item: str) -> "Bundle":
         from elude.bundles.reading import Bundle
 
-        with tempfile.TemporaryFile() as file:
-            file.writelines(self.download(f"{item_path(item)}/bundle", compress=not self.is_local))
-            yield Bundle(file)
+        return Bundle.of(self.download(f"{item_path(item)}/bundle", compress=not self.is_local))
 
     def runs(self, **filters: str | int) -> list[Json]:
         """Runs as the REST API describes them. `filters` are the parameters of `GET /api/runs`."""

@@ -2,16 +2,14 @@
 
 import re
 import sys
-import tempfile
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from elude.errors import EludeError, InputError
-from elude.files.exporting import FORMATS, choose_format, exported, exported_sweep
+from elude.files.exporting import FORMATS, choose_format
 from elude_cli.connecting import connect
 from elude_cli.run import Threads
 from elude_cli.serve import PluginFiles
@@ -43,65 +41,18 @@ def _on_server(sources: list[str]) -> "tuple[Client, list[str]] | None":
     return (connect(), sources) if all(map(_is_id, sources)) else None
 
 
-def _is_unpacked(path: Path) -> bool:
-    return (path / "bundle.json").is_file()
+def _bundles_at(path: Path) -> "list[Bundle]":
+    from elude.bundles.loading import bundles_at, loose_runs
 
-
-def _is_saved(path: Path) -> bool:
-    return not _is_unpacked(path) and (path.is_dir() or path.suffix.lower() == ".npz" or path.name == "sweep.json")
-
-
-@contextmanager
-def _bundle_at(path: Path) -> Iterator["Bundle"]:
-    from elude.bundles.reading import Bundle
-    from elude.bundles.writing import repacked
-
-    if not path.exists():
-        raise InputError(f"there is no file {path}")
-    with tempfile.TemporaryFile() if _is_unpacked(path) else path.open("rb") as file:
-        if _is_unpacked(path):
-            file.writelines(repacked(path))
-        yield Bundle(file)
+    return bundles_at(path) or [loose_runs(path)]
 
 
 def _runs_in(source: str) -> Iterator["Result"]:
-    from elude.files.output import load_sweep, sweep_file
-    from elude.files.saved import RUN_FILE, RUNS_FOLDER, load_run
-
-    path = Path(source).expanduser()
     if found := _on_server([source]):
-        client, items = found
-        for item in items:
-            with client.bundle(item) as bundle:
-                yield from bundle.results()
-    elif file := sweep_file(path):
-        yield from load_sweep(file).runs
-    elif _is_saved(path):
-        # A sweep that was interrupted leaves only the runs that it finished.
-        members = [] if (path / RUN_FILE).exists() else sorted(path.glob(f"{RUNS_FOLDER}/*.npz"))
-        yield from map(load_run, members or [path])
+        bundles: Iterable[Bundle] = map(found[0].bundle, found[1])
     else:
-        with _bundle_at(path) as bundle:
-            yield from bundle.results()
-
-
-def _exported(paths: list[str], form: str, table: str | None) -> Iterable[bytes]:
-    from elude.bundles.sweeps import sweep_result
-    from elude.files.output import load_result
-    from elude.runs.result import Result
-
-    path = Path(paths[0]).expanduser()
-    several = InputError("from files, only one run or sweep can be exported; import them into a server for more")
-    if len(paths) > 1:
-        raise several
-    if _is_saved(path):
-        result = load_result(path)
-    else:
-        with _bundle_at(path) as bundle:
-            if not bundle.manifest.sweep and len(bundle.manifest.runs) > 1:
-                raise several
-            result = sweep_result(bundle) if bundle.manifest.sweep else next(bundle.results())
-    return exported(result, form, table) if isinstance(result, Result) else exported_sweep(result, form, table)
+        bundles = _bundles_at(Path(source).expanduser())
+    return (run.result() for bundle in bundles for run in bundle.runs())
 
 
 def _load(plugins: list[Path] | None) -> None:
@@ -123,7 +74,7 @@ def export(
     plugin: PluginFiles = None,
 ) -> None:
     """Write a self-contained HTML report (the default), a bundle, a table or the strategies."""
-    from elude.files.packing import write_file
+    from elude.files.disk import is_stream, write_file
 
     folder = out if out and out.is_dir() else None
     form = choose_format(None if folder else out, "bundle" if bundle else form, table)
@@ -134,9 +85,13 @@ def export(
     if client:
         client.export(sources, out, table, form)
     else:
+        from elude.bundles.loading import load_result
+
+        if len(sources) > 1:
+            raise InputError("from files, only one run or sweep can be exported; import them into a server for more")
         _load(plugin)
-        write_file(_exported(sources, form, table), out)
-    print(f"Wrote {as_text(str(out))}", file=sys.stdout if out.is_file() and not out.is_symlink() else sys.stderr)
+        write_file(load_result(sources[0]).encoded(form, table), out)
+    print(f"Wrote {as_text(str(out))}", file=sys.stderr if is_stream(out) else sys.stdout)
 
 
 @app.command("import", rich_help_panel=PANEL)
@@ -148,15 +103,9 @@ def import_bundles(
     """Load bundles into the server, and print the ids. What is there already is left as it is."""
     client = connect()
     for path in files:
-        if _is_saved(path):
-            from elude.bundles.writing import bundle_of
-
+        if path.is_dir() or path.suffix.lower() in {".npz", ".json"}:
             _load(plugin)
-            answers = [client.import_bundle(bundle_of(result, not client.is_local)) for result in _runs_in(str(path))]
-        elif _is_unpacked(path):
-            from elude.bundles.writing import repacked
-
-            answers = [client.import_bundle(repacked(path))]
+            answers = [client.import_bundle(bundle.packed(not client.is_local)) for bundle in _bundles_at(path)]
         else:
             answers = [client.import_bundle(path)]
         for answer in answers:

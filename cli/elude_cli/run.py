@@ -59,7 +59,6 @@ def _run_one(spec: "Spec", threads: int | None, out: Path | None) -> dict[str, A
 
 
 def _run_sweep(sweep: "Sweep", threads: int | None, out: Path | None) -> dict[str, Any]:
-    from elude.files.output import members_folder
     from elude.runs.running import FailedMembersWarning, run_sweep
 
     with progress_bar(sweep.name) as show, warnings.catch_warnings(action="ignore", category=FailedMembersWarning):
@@ -67,5 +66,5 @@ def _run_sweep(sweep: "Sweep", threads: int | None, out: Path | None) -> dict[st
             return run_sweep(sweep, threads, out, lambda done, _: show(done * sweep.size, sweep.size, "runs")).to_dict()
         except KeyboardInterrupt:
             if out:
-                print(f"The runs that had finished are in {as_text(str(members_folder(out)))}", file=sys.stderr)
+                print(f"The runs that had finished are in {as_text(str(out / 'runs'))}", file=sys.stderr)
             raise

@@ -1,1 +1,1 @@
-"""Bundles: runs or a sweep, whole, in one versioned zip file that another server can take up."""
+"""Bundles: the one format of saved runs and sweeps, as a zip file or unpacked in a folder."""

@@ -7,46 +7,61 @@ from typing import Any
 
 import numpy as np
 
-from elude.bundles.container import check_json_size, damaged, open_zip
-from elude.errors import InputError
+from elude.bundles.container import check_json_room, damaged, open_zip
+from elude.bundles.format import ALLOWED_DOCUMENT, GROWTH_IN_MEMORY
+from elude.errors import EludeError, InputError
+from elude.kinds import registries
+from elude.plugins import guarded_experiment
+from elude.spec.description import Run
 from elude.state import ARRAY, State, unpack
 
+UNCHECKED = b"unchecked"
+"""Comes before a stored checkpoint that has yet to pass `check_fit`. With it there, `unpack` refuses."""
 
-def state_of(checkpoint: bytes, run_id: str) -> State:
+
+def state_of(checkpoint: bytes, packed_bytes: int) -> State:
     """A checkpoint is a zip file too, and must not grow when it is read."""
+    entries = open_zip(io.BytesIO(checkpoint)).infolist()
+    compressed = any(entry.compress_type != zipfile.ZIP_STORED for entry in entries)
+    if compressed or sum(entry.file_size for entry in entries) > len(checkpoint):
+        raise ValueError("it is compressed")
+    with np.load(io.BytesIO(checkpoint), allow_pickle=False) as arrays:
+        outline = arrays["outline"].tobytes()
+    check_json_room("it", outline, ALLOWED_DOCUMENT + GROWTH_IN_MEMORY * packed_bytes)
+    named: list[str] = []
+    json.loads(outline, object_hook=lambda node: named.append(node[ARRAY]) if ARRAY in node else None)
+    if sorted(named) != sorted(map(str, range(len(entries) - 1))):
+        raise ValueError("it does not name each of its arrays once")
+    return dict(unpack(checkpoint))
+
+
+def check_fit(run: Run, state: State) -> None:
+    """Compares it with the state in which the run starts here. Restoring it, which may be slow, is left to a worker."""
     try:
-        entries = open_zip(io.BytesIO(checkpoint)).infolist()
-        packed = any(entry.compress_type != zipfile.ZIP_STORED for entry in entries)
-        if packed or sum(entry.file_size for entry in entries) > len(checkpoint):
-            raise ValueError("it is compressed")
-        with np.load(io.BytesIO(checkpoint), allow_pickle=False) as arrays:
-            outline = arrays["outline"].tobytes()
-        check_json_size(outline)
-        named: list[str] = []
-        json.loads(outline, object_hook=lambda node: named.append(node[ARRAY]) if ARRAY in node else None)
-        if sorted(named) != sorted(map(str, range(len(entries) - 1))):
-            raise ValueError("it does not name each of its arrays once")
-        return dict(unpack(checkpoint))
-    except Exception as error:  # zipfile, NumPy and json each have their own ways to refuse
-        raise damaged(f"the checkpoint of run {run_id}: {error}") from None
+        with guarded_experiment(run.spec) as experiment:
+            if [*experiment.columns] != [*run.column_names]:
+                raise InputError("it has other metrics")
+            for name, start in experiment.save().items():
+                # A plug-in's arrays may grow, and they reach none of our kernels.
+                role = "learner" if name == "learner" else "problem"
+                if registries[role].built_in(run.spec.kind(role)):
+                    _check_form(state[name], start, f"checkpoint.{name}")
+                if type(start) is int and not (type(state[name]) is int and 0 <= state[name] < 2**63):
+                    raise InputError(f"checkpoint.{name} is not a count")
+    except Exception as error:  # any kind's code may trip over data that it did not write
+        cause = error if isinstance(error, EludeError) else repr(error)
+        raise damaged(f"run {run.id or run.spec.name} does not fit its own spec ({cause})") from None
 
 
-def check_form(saved: Any, fresh: Any, path: str = "checkpoint") -> None:
+def _check_form(saved: Any, fresh: Any, path: str) -> None:
     """Kernels check no index, so an array keeps the type and shape with which it starts, unless that is empty.
 
     Its values can spoil only its own run, because kernels bound whatever index they derive from one.
     """
     if isinstance(fresh, dict):
         for name, part in fresh.items():
-            check_form(saved[name], part, f"{path}.{name}")
+            _check_form(saved[name], part, f"{path}.{name}")
     elif isinstance(fresh, np.ndarray) and fresh.size:
         found = (saved.shape, saved.dtype) if isinstance(saved, np.ndarray) else None
         if found != (fresh.shape, fresh.dtype):
             raise InputError(f"{path} is not a {fresh.dtype} array of shape {fresh.shape}")
-
-
-def check_counters(saved: State, fresh: State) -> None:
-    """What an experiment counts goes into the database, and decides how much is left to do."""
-    for name, start in fresh.items():
-        if type(start) is int and not (type(saved[name]) is int and 0 <= saved[name] < 2**63):
-            raise InputError(f"checkpoint.{name} is not a count")

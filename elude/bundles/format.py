@@ -1,65 +1,88 @@
-"""What a bundle holds: `bundle.json`, and in `runs/ID/` each run's files. None is code, and none is ever unpacked."""
+"""What a bundle holds: `bundle.json`, and in `runs/NAME/` each run's files. None of it is code."""
 
 from typing import Annotated, Any, Final, Literal, Self
 
-from pydantic import Field, StringConstraints, model_validator
+from pydantic import AfterValidator, BaseModel, Field, StringConstraints, model_validator
 
-from elude.settings import MAX_ITERATIONS, Settings, Text
-from elude.spec.model import FIRST_VERSIONS
+from elude.settings import Text
+from elude.spec.description import Description
+from elude.spec.model import FIRST_VERSIONS, ROLES, Labels, Outline, Seed
 from elude.statistics.labels import Scalar
 from elude.sweeps.settings import MAX_RUNS
 
 FORMAT: Final = "elude-bundle"
 VERSION: Final = 2
-"""Rises whenever an older reader would misread a bundle."""
+"""Rises whenever an older reader would misread a bundle. It ignores keys that it does not know."""
+
+MANIFEST, RUNS_FOLDER = "bundle.json", "runs"
+RUN_FILES = ("run.json", "metrics.npy", "events.jsonl", "strategy_iterations.npy", "strategies.npy", "checkpoint.npz")
+MAX_DEPTH = 64
 
 MiB, GiB = 2**20, 2**30
-MAX_BYTES = 4 * GiB
-MAX_UNPACKED_BYTES = 8 * GiB
-MAX_RUN_BYTES = 2 * GiB
+# A valid spec can make a run of almost any size. So the limits are on what a small zip file may unpack to: each
+# allowance grows with the bytes that the file really has, and `writing` never packs tighter than that.
+ALLOWED_IN_ALL, GROWTH_IN_ALL = 8 * GiB, 256
+ALLOWED_DOCUMENT, ALLOWED_CHECKPOINT, GROWTH_IN_MEMORY = 64 * MiB, 512 * MiB, 16
+ALLOWED_TO_SUM_UP = 4 * GiB
+BYTES_PER_VALUE, BYTES_PER_CONTAINER = 8, 64
+"""About what a JSON value, and a list or an object, add to their text once they are parsed."""
 
-MANIFEST = "bundle.json"
-MAX_MANIFEST_BYTES = 16 * MiB
-RUN_FILES = {
-    "run.json": 16 * MiB,
-    "metrics.npy": MAX_RUN_BYTES,
-    "events.jsonl": 512 * MiB,
-    "strategy_iterations.npy": 128 * MiB,
-    "strategies.npy": MAX_RUN_BYTES,
-    "checkpoint.npz": 512 * MiB,
-}
-"""Each run's files, and the most that each may unpack to."""
+
+def _shallow(data: dict[str, Any]) -> dict[str, Any]:
+    level: list[Any] = [data]
+    for _ in range(MAX_DEPTH):
+        inner = (each.values() if isinstance(each, dict) else each for each in level)
+        if not (level := [value for values in inner for value in values if isinstance(value, dict | list)]):
+            return data
+    raise ValueError(f"it is nested deeper than the limit of {MAX_DEPTH} levels")
+
+
+def _whole_spec(data: dict[str, Any]) -> dict[str, Any]:
+    """Its kinds need not be here."""
+    outline = Outline.model_validate(data)
+    blocks = {role: getattr(outline, role) for role in ROLES}
+    if outline.seed is None or not all(isinstance(block.get("kind"), str) for block in blocks.values()):
+        raise ValueError("its seed or a kind is missing")
+    return outline.model_dump(exclude=set(ROLES)) | blocks
+
+
+def _sweep_spec(data: dict[str, Any]) -> dict[str, Any]:
+    Labels.model_validate({name: data[name] for name in Labels.model_fields if name in data})
+    if not isinstance(data.get("sweep"), dict):
+        raise ValueError("it has no sweep block")
+    return data
+
 
 RunId = Annotated[str, StringConstraints(pattern=r"^[abcdf][0-9a-f]{11}$")]
 SweepId = Annotated[str, StringConstraints(pattern=r"^s[0-9a-f]{11}$")]
-Role = Annotated[str, StringConstraints(pattern=r"^(problem|learner)$")]
 Words = Annotated[str, StringConstraints(max_length=4000), Text]
 Seconds = Annotated[float, Field(ge=0, le=1e11)]
 Count = Annotated[int, Field(ge=0, lt=2**31)]
+Document = Annotated[dict[str, Any], AfterValidator(_shallow)]
 
 
-class RunFacts(Settings):
-    """`run.json`."""
+class RunFacts(BaseModel):
+    """`run.json`. A run that no server has seen has no id, owner or times."""
 
-    id: RunId
+    id: RunId | None = None
     name: Words | None = None
-    owner: Words
-    created: Seconds
+    owner: Words = ""
+    created: Seconds | None = None
     started: Seconds | None = None
     ended: Seconds | None = None
     seconds: Seconds = 0
     status: Literal["queued", "running", "paused", "finished", "failed", "cancelled"]
-    error: Words | None = None
-    iteration: int = Field(ge=0, le=MAX_ITERATIONS)
+    error: Annotated[str, Text] | None = None
+    iteration: Count
     iterations: Count
     engine_version: Count
-    versions: dict[Role, Count] = Field(FIRST_VERSIONS, min_length=2)
+    versions: dict[Literal["problem", "learner"], Count] = Field(FIRST_VERSIONS, min_length=2)
     platform: Words | None
     digest: Words | None
-    columns: list[Annotated[str, StringConstraints(pattern=r"^[^\x00]{1,200}$")]] = Field(max_length=100_000)
-    summary: dict[str, Any] | None
-    spec: dict[str, Any]
-    description: dict[str, Any] | None = None
+    columns: list[Annotated[str, StringConstraints(pattern=r"^[^\x00]*$")]]
+    summary: Document | None
+    spec: Annotated[Document, AfterValidator(_whole_spec)]
+    description: Description | None = None
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -73,38 +96,52 @@ class RunFacts(Settings):
         return self
 
 
-class CellFacts(Settings):
+class CellFacts(BaseModel):
     label: str
     name: str
     settings: dict[str, Scalar]
 
 
-class SweepFacts(Settings):
-    id: SweepId
+class SweepFacts(BaseModel):
+    id: SweepId | None = None
     name: Words
-    owner: Words
-    created: Seconds
-    spec: dict[str, Any]
+    owner: Words = ""
+    created: Seconds | None = None
+    spec: Annotated[Document, AfterValidator(_sweep_spec)]
     cells: list[CellFacts] = Field(min_length=1, max_length=MAX_RUNS)
+    seeds: list[Seed] | None = Field(None, min_length=1)
+    """Version 1 does not list them. There, all of a sweep's bundle's runs are members."""
 
 
-class Manifest(Settings):
+class Manifest(BaseModel):
     """`bundle.json`."""
 
     format: Literal["elude-bundle"] = FORMAT
     version: Literal[1, 2] = VERSION
     sweep: SweepFacts | None = None
-    runs: list[RunId] = Field(min_length=1, max_length=MAX_RUNS)
-    """A sweep's members come one seed after another, each time in the order of the cells."""
+    runs: list[Annotated[str, StringConstraints(pattern=r"^[\w-]{1,64}$")]] = Field(
+        min_length=1, max_length=MAX_RUNS + 1
+    )
+    """The names of their folders. A sweep's members come first: one seed after another, in the order of the cells."""
+
+    @property
+    def members(self) -> list[str]:
+        if not self.sweep:
+            return []
+        return self.runs[: len(self.sweep.cells) * len(self.sweep.seeds)] if self.sweep.seeds else self.runs
+
+    @property
+    def single_runs(self) -> list[str]:
+        return self.runs[len(self.members) :]
 
     @model_validator(mode="after")
     def _whole(self) -> Self:
-        if len(set(self.runs)) < len(self.runs):
-            raise ValueError("it lists a run twice")
-        if self.sweep and len(self.runs) % len(self.sweep.cells):
-            raise ValueError("some of the sweep's runs are missing")
+        if self.sweep:
+            seeds, rest = divmod(len(self.members), len(self.sweep.cells))
+            if rest or seeds < len(self.sweep.seeds or ()):
+                raise ValueError("some of the sweep's runs are missing")
         return self
 
 
-def path_of(run_id: str, name: str) -> str:
-    return f"runs/{run_id}/{name}"
+def path_of(run_name: str, file: str) -> str:
+    return f"{RUNS_FOLDER}/{run_name}/{file}"

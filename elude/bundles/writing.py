@@ -1,84 +1,81 @@
-"""Writing a bundle as a stream."""
+"""A bundle's files as streams, from plain data."""
 
 import hashlib
-import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from itertools import chain
-from pathlib import Path
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 import orjson
 
-from elude.bundles.format import MANIFEST, RUN_FILES, Manifest, MiB, RunFacts, path_of
+from elude.bundles import format as layout
+from elude.bundles.format import MANIFEST, RUN_FILES, Manifest, SweepFacts, path_of
 from elude.contracts import Columns, Json
 from elude.files.packing import Entry, npy, zipped
 from elude.files.strategy_files import Strategies, strategy_arrays
-from elude.runs.result import Result
-from elude.state import pack
+
+LARGEST_TO_COMPRESS = {
+    "json": layout.ALLOWED_DOCUMENT // layout.BYTES_PER_CONTAINER,
+    "npz": layout.ALLOWED_CHECKPOINT,
+}
+"""By ending, for the files that are read whole. Larger ones might pack too tightly for a reader to accept them."""
 
 
 @dataclass(frozen=True)
 class BundledRun:
-    facts: RunFacts
+    facts: Json
+    """As `RunFacts` reads them."""
     metrics: Iterable[Columns]
     """In consecutive parts."""
     events: Iterable[Json]
     strategies: Strategies
-    checkpoint: bytes | None
+    checkpoint: bytes
+
+    @cached_property
+    def document(self) -> bytes:
+        return as_json(self.facts)
+
+    @cached_property
+    def name(self) -> str:
+        """Its id on a server. Otherwise it comes from the content, so one run never takes the place of another."""
+        return self.facts["id"] or f"seed-{self.facts['spec']['seed']}-{hashlib.sha256(self.document).hexdigest()[:16]}"
+
+    def files(self) -> Iterator[tuple[str, Iterable[bytes]]]:
+        columns = self.facts["columns"]
+        rows = (np.stack([part[name] for name in columns], axis=1) for part in self.metrics)
+        metrics = npy("<f8", (self.facts["iteration"], len(columns)), rows)
+        events = (as_json(event, orjson.OPT_APPEND_NEWLINE) for event in self.events)
+        contents = ([self.document], metrics, events, *strategy_arrays(self.strategies), [self.checkpoint])
+        return zip(RUN_FILES, contents, strict=True)
 
 
-def write_bundle(manifest: Manifest, runs: Iterable[BundledRun], compress: bool = True) -> Iterator[bytes]:
-    first: Entry = (MANIFEST, [manifest.model_dump_json().encode()])
-    entries = ((path_of(run.facts.id, name), pieces) for run in runs for name, pieces in _files(run))
-    return zipped(chain([first], entries), compress)
+def write_bundle(runs: Iterable[BundledRun], sweep: SweepFacts | None = None, compress: bool = True) -> Iterator[bytes]:
+    def entries() -> Iterator[Entry]:
+        names = []
+        for run in runs:
+            names.append(run.name)
+            sizes = {"run.json": len(run.document), "checkpoint.npz": len(run.checkpoint)}
+            for file, pieces in run.files():
+                yield entry(path_of(run.name, file), pieces, sizes.get(file, 0), compress)
+        yield manifest_entry(Manifest(sweep=sweep, runs=names), compress)
+
+    return zipped(entries())
 
 
-def _files(run: BundledRun) -> Iterator[Entry]:
-    facts = run.facts
-    rows = (np.stack([part[name] for name in facts.columns], axis=1) for part in run.metrics)
-    yield "run.json", [facts.model_dump_json().encode()]
-    yield "metrics.npy", npy("<f8", (facts.iteration, len(facts.columns)), rows)
-    options = orjson.OPT_APPEND_NEWLINE | orjson.OPT_SERIALIZE_NUMPY
-    yield "events.jsonl", (orjson.dumps(event, option=options) for event in run.events)
-    yield from zip(("strategy_iterations.npy", "strategies.npy"), strategy_arrays(run.strategies), strict=True)
-    yield "checkpoint.npz", [run.checkpoint or b""]
+def entry(name: str, pieces: Iterable[bytes], size: int, compress: bool) -> Entry:
+    return name, pieces, compress and size <= LARGEST_TO_COMPRESS.get(name.rpartition(".")[2], size)
 
 
-def repacked(folder: Path) -> Iterator[bytes]:
-    """The bundle that was unpacked into this folder, as some browsers do with every download."""
-    files = [folder / MANIFEST, *(file for file in sorted(folder.glob(path_of("*", "*"))) if file.name in RUN_FILES)]
-    return zipped(((file.relative_to(folder).as_posix(), _pieces_of(file)) for file in files), compress=True)
+def manifest_entry(manifest: Manifest, compress: bool = False) -> Entry:
+    document = manifest.model_dump_json().encode()
+    return entry(MANIFEST, [document], len(document), compress)
 
 
-def _pieces_of(path: Path) -> Iterator[bytes]:
-    with path.open("rb") as file:
-        while piece := file.read(MiB):
-            yield piece
+def as_json(content: object, option: int = 0) -> bytes:
+    """Strict JSON, also of what a plug-in reports."""
+    return orjson.dumps(content, _plain, option | orjson.OPT_NON_STR_KEYS)
 
 
-def bundle_of(result: Result, compress: bool = True) -> Iterator[bytes]:
-    """A result that no server has seen gets an id from its content, so it too is imported only once."""
-    run = bundled(result, result.id or id_from("a", result.spec.to_dict(), result.digest))
-    return write_bundle(Manifest(runs=[run.facts.id]), [run], compress)
-
-
-def id_from(letter: str, *content: object) -> str:
-    return letter + hashlib.sha256(orjson.dumps(content)).hexdigest()[:11]
-
-
-def bundled(result: Result, run_id: str) -> BundledRun:
-    finished, planned = result.status == "finished", result.description.iterations
-    facts = RunFacts.model_validate(
-        {
-            name: getattr(result, name)
-            for name in ("status", "error", "iteration", "engine_version", "versions", "platform")
-        }
-        | {"description": result.description_to_store()}
-        | {"id": run_id, "name": result.spec.name, "owner": "", "created": time.time(), "spec": result.spec.to_dict()}
-        | {"iterations": result.iteration if finished else max(planned, result.iteration)}
-        | {"columns": [name for name in result.metrics if name != "iteration"]}
-        | {name: getattr(result, name) if finished else None for name in ("digest", "summary")}
-    )
-    checkpoint = pack(result.state) if result.state else None
-    return BundledRun(facts, [result.metrics], result.events, Strategies.of(result.strategies), checkpoint)
+def _plain(value: Any) -> Any:
+    return dict(value) if isinstance(value, Mapping) else value.tolist()

@@ -1,20 +1,16 @@
 """Files that are handed on piece by piece while they are written, so that their size costs no memory."""
 
-import errno
 import io
-import os
-import shutil
-import stat
 import zipfile
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager
-from pathlib import Path
+from collections.abc import Iterable, Iterator
 from typing import Any
 
-from elude.errors import EludeError, InputError
+import numpy as np
 
-Entry = tuple[str, Iterable[bytes]]
-PathName = str | os.PathLike[str]
+from elude.state import npy_header
+
+Entry = tuple[str, Iterable[bytes], bool]
+"""A file's name, its content, and whether to compress it."""
 
 PIECE_BYTES = 256 * 1024
 
@@ -39,12 +35,11 @@ class Outlet(io.RawIOBase):
         return b"".join(pieces)
 
 
-def zipped(entries: Iterable[Entry], compress: bool) -> Iterator[bytes]:
+def zipped(entries: Iterable[Entry]) -> Iterator[bytes]:
     outlet = Outlet()
-    with zipfile.ZipFile(
-        outlet, "w", zipfile.ZIP_DEFLATED if compress else zipfile.ZIP_STORED, compresslevel=1
-    ) as file:
-        for name, pieces in entries:
+    with zipfile.ZipFile(outlet, "w", compresslevel=1) as file:
+        for name, pieces, compress in entries:
+            file.compression = zipfile.ZIP_DEFLATED if compress else zipfile.ZIP_STORED
             with file.open(name, "w", force_zip64=True) as entry:
                 for piece in pieces:
                     entry.write(piece)
@@ -55,74 +50,6 @@ def zipped(entries: Iterable[Entry], compress: bool) -> Iterator[bytes]:
 
 def npy(dtype: str, shape: tuple[int, ...], parts: Iterable[Any]) -> Iterator[bytes]:
     """A NumPy file of `shape`, from arrays that hold its rows in order."""
-    import numpy as np
-
-    header = io.BytesIO()
-    np.lib.format.write_array_header_1_0(header, {"descr": dtype, "fortran_order": False, "shape": shape})
-    yield header.getvalue()
+    yield npy_header(np.dtype(dtype), shape)
     for part in parts:
         yield np.asarray(part, dtype).tobytes()
-
-
-def write_file(pieces: Iterable[bytes], path: PathName) -> Path:
-    write_files({(target := Path(path).expanduser()): pieces})
-    return target
-
-
-def write_files(files: Mapping[Path, Iterable[bytes]]) -> None:
-    """No earlier file is replaced until all of the new ones are on the disk. They then appear in this order."""
-    with ExitStack() as stack:
-        for path, pieces in reversed([*files.items()]):
-            with writing_to(path):
-                direct = is_stream(path)
-                with path.open("ab") if direct else stack.enter_context(drafted(path)).open("wb") as file:
-                    file.writelines(pieces)
-                    if not direct:
-                        file.flush()
-                        os.fsync(file.fileno())
-
-
-@contextmanager
-def drafted(path: Path) -> Iterator[Path]:
-    """An empty file that takes the place of `path`, or of the file to which that links, unless the block raises."""
-    target = Path(os.path.realpath(path))
-    draft = target.with_name(f".{os.urandom(4).hex()}.part")
-    with writing_to(path):
-        draft.touch()
-        try:
-            if target.exists():
-                shutil.copymode(target, draft)
-            yield draft
-            draft.replace(target)
-        finally:
-            draft.unlink(missing_ok=True)
-
-
-def is_stream(path: Path) -> bool:
-    """Whether it is a device, a pipe or an open descriptor such as /dev/stdout, none of which a draft can replace."""
-    try:
-        mode = path.stat().st_mode
-    except FileNotFoundError:
-        return False
-    if not stat.S_ISREG(mode) or path.parent.resolve() == Path("/dev/fd").resolve():
-        return True
-    return path.is_symlink() and is_stream(path.parent / path.readlink())
-
-
-def sync(path: Path) -> None:
-    """Waits until a file, or the names in a folder, are on the disk."""
-    descriptor = os.open(path, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)
-
-
-@contextmanager
-def writing_to(path: Path) -> Iterator[None]:
-    """Puts the system's refusal into words. A full or failing disk is not bad input."""
-    try:
-        yield
-    except OSError as error:
-        blame = EludeError if error.errno in {errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO} else InputError
-        raise blame(f"cannot write {path}: {error.strerror}") from None

@@ -41,7 +41,8 @@ def strategy_arrays(strategies: Strategies) -> tuple[Iterator[bytes], Iterator[b
 
 
 def as_npz(strategies: Strategies) -> Iterator[bytes]:
-    return zipped(zip(("iteration.npy", "strategies.npy"), strategy_arrays(strategies), strict=True), compress=False)
+    iterations, weights = strategy_arrays(strategies)
+    return zipped([("iteration.npy", iterations, False), ("strategies.npy", weights, False)])
 
 
 def as_json(strategies: Strategies) -> Iterator[bytes]:

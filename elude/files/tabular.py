@@ -9,15 +9,18 @@ from typing import Any, Literal
 import numpy as np
 import orjson
 
-from elude.contracts import Json
-from elude.errors import EludeError
+from elude.contracts import Columns, Json
+from elude.errors import EludeError, InputError, suggest
 from elude.files.packing import Outlet
+from elude.spec.description import Run
 
 Table = Mapping[str, Any]
 """Columns of equal length by name: arrays, or sequences of JSON values."""
 Format = Literal["csv", "parquet"]
 
 MEDIA_TYPES = {"csv": "text/csv", "parquet": "application/vnd.apache.parquet"}
+EVENT_KEYS = ("id", "iteration", "kind")
+VALUES_PER_PART = 2**19
 
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", re.ASCII)
 _FORMULA = re.compile(r"[\t\r\n]|\s*[-+=@\uff0b\uff0d\uff1d\uff20]")
@@ -42,6 +45,21 @@ def data_extra(module: str) -> Any:
 def as_table(rows: Sequence[Json], leading: Sequence[str] = ()) -> dict[str, list[Any]]:
     """Rows with differing keys as columns, with None where a row lacks one."""
     return {name: [row.get(name) for row in rows] for name in dict.fromkeys(chain(leading, *rows))}
+
+
+def table_of(run: Run, name: str) -> Table:
+    """`metrics`, `events`, or one of the problem's own tables."""
+    if name in {"metrics", "events"}:
+        return run.metrics if name == "metrics" else as_table(run.events, EVENT_KEYS)
+    if name not in (tables := run.tables()):
+        raise InputError(f"this run has no table {name[:100]!r}; {suggest(name, ['metrics', 'events', *tables])}")
+    return tables[name]
+
+
+def in_parts(metrics: Columns) -> Iterator[Columns]:
+    step = max(1, VALUES_PER_PART // len(metrics))
+    for start in range(0, max(1, len(metrics["iteration"])), step):
+        yield {name: column[start : start + step] for name, column in metrics.items()}
 
 
 def encode(parts: Iterable[Table], form: Format) -> Iterator[bytes]:

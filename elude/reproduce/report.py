@@ -8,8 +8,7 @@ from importlib import import_module
 from elude.contracts import Json
 from elude.errors import InputError, suggest
 from elude.figures.report import Report
-from elude.files.output import Folder, made_folder
-from elude.files.packing import write_files
+from elude.files.disk import PathName, made_folder, write_files
 from elude.reproduce import PAPERS
 from elude.reproduce.findings import Finding, Section
 from elude.reproduce.lab import Lab, LabWatcher
@@ -38,7 +37,7 @@ class Paper:
 
 
 def reproduce(
-    out: Folder,
+    out: PathName,
     papers: Sequence[str] = PAPERS,
     *,
     quick: bool = False,

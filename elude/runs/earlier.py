@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from elude.bundles.loading import load_run
 from elude.contracts import Record
 from elude.errors import InputError, SpecError
-from elude.files.saved import load_run
 from elude.runs.result import Result
 from elude.spec.faults import validate
 from elude.spec.references import RUNS_KEY, References, Schemas, listed

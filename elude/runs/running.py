@@ -6,7 +6,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from elude.files.output import Folder, made_folder, members_folder, write_run, write_sweep
+from elude.bundles.saving import Output
+from elude.files.disk import PathName
 from elude.runs.driving import Watcher, drive
 from elude.runs.earlier import saved_in, with_earlier_runs
 from elude.runs.result import Result
@@ -41,7 +42,7 @@ def prepare(source: Source | Spec | Sweep) -> Spec | Sweep:
 
 
 def run(
-    spec: Source | Spec | Sweep, *, threads: int | None = None, out: Folder | None = None, watch: Any = None
+    spec: Source | Spec | Sweep, *, threads: int | None = None, out: PathName | None = None, watch: Any = None
 ) -> Any:
     """Runs a spec to its end and returns a `Result`, or a `SweepResult` if the spec has a `sweep` block.
 
@@ -55,29 +56,29 @@ def run(
     return run_one(plan, threads, out, watch)
 
 
-def run_one(spec: Spec, threads: int | None = None, out: Folder | None = None, watch: Watcher | None = None) -> Result:
+def run_one(
+    spec: Spec, threads: int | None = None, out: PathName | None = None, watch: Watcher | None = None
+) -> Result:
     """`watch` gets the experiment and its newest block."""
     workers = Workers(thread_count(threads))
-    folder = None if out is None else made_folder(out)
+    output = None if out is None else Output(out)
     result = drive(spec, workers, watch)
-    if folder:
-        write_run(result, folder)
+    if output:
+        output.add_run(result)
     return result
 
 
 def run_sweep(
     sweep: Sweep,
     threads: int | None = None,
-    out: Folder | None = None,
+    out: PathName | None = None,
     watch: SweepWatcher | None = None,
     children: bool = True,
 ) -> SweepResult:
     """`watch` gets the share of the work that is done and the number of runs that have ended."""
     cores = thread_count(threads)
-    result = SweepResult.temporary(sweep) if out is None else SweepResult(sweep, (), made_folder(members_folder(out)))
-    result.members = run_members(sweep, result.folder, cores, children, watch)
-    if out is not None:
-        write_sweep(result)
+    output = Output(out)
+    result = output.add_sweep(sweep, run_members(sweep, output.path, cores, children, watch))
     if failed := [member for member in result.members if member.error]:
         message = f"{len(failed):,} of {sweep.size:,} runs failed; the first, {failed[0].id}: {failed[0].error}"
         warnings.warn(message, FailedMembersWarning, stacklevel=3)

@@ -7,7 +7,7 @@ import numpy as np
 from elude.contracts import Columns
 from elude.metrics import as_columns, digest_of
 from elude.runs.driving import advance, started
-from elude.runs.result import Result
+from elude.spec.description import Run
 from elude.version import PLATFORM
 from elude.workers import Workers, thread_count
 
@@ -25,24 +25,25 @@ class Verification:
         return self.recorded == self.rerun
 
 
-def verify(result: Result, threads: int | None = None) -> Verification:
+def verify(result: Run, platform: str | None, threads: int | None = None) -> Verification:
     """An unfinished run is checked as far as it got."""
+    length, recorded = len(result.metrics["iteration"]), digest_of(result.metrics)
     whole, blocks = result.status == "finished", []
     with started(result.spec, workers := Workers(thread_count(threads))) as experiment:
-        while not experiment.finished and (whole or experiment.iteration < result.iteration):
+        while not experiment.finished and (whole or experiment.iteration < length):
             blocks.append(advance(experiment, workers).rows)
     metrics = as_columns(experiment.columns, blocks)
     if not whole:
-        metrics = {name: column[: result.iteration] for name, column in metrics.items()}
+        metrics = {name: column[:length] for name, column in metrics.items()}
 
     rerun = digest_of(metrics)
-    notes = [] if rerun == result.digest else [_first_difference(result.metrics, metrics)]
+    notes = [] if rerun == recorded else [_first_difference(result.metrics, metrics)]
     if not whole:
-        notes.append(f"It is {result.status}, so only its first {result.iteration:,} iterations were checked.")
+        notes.append(f"It is {result.status}, so only its first {length:,} iterations were checked.")
     notes += [f"A version differs: {difference}." for difference in result.version_differences()]
-    if result.platform and result.platform != PLATFORM:
-        notes.append(f"The platform differs: it was made on {result.platform}, this is {PLATFORM}.")
-    return Verification(result.digest, rerun, notes)
+    if platform and platform != PLATFORM:
+        notes.append(f"The platform differs: it was made on {platform}, this is {PLATFORM}.")
+    return Verification(recorded, rerun, notes)
 
 
 def _first_difference(recorded: Columns, rerun: Columns) -> str:

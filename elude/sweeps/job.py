@@ -5,13 +5,13 @@ from collections.abc import Callable
 from pathlib import Path
 
 from elude import kinds
+from elude.bundles.saving import save_member
 from elude.contracts import Block, Experiment, Json
 from elude.core import host, sending
 from elude.core.blame import explain
-from elude.files.saved import save_result
 from elude.runs.driving import drive
 from elude.spec.model import Spec
-from elude.sweeps.members import Outcome, file_of
+from elude.sweeps.members import Outcome
 from elude.sweeps.plan import Sweep
 from elude.workers import Workers
 
@@ -34,8 +34,7 @@ def run(spec: Json, cell: int, folder: Path, threads: int, report: Callable[[flo
         if reporting:  # The fault is the caller's own.
             raise
         return Outcome.failed(cell, spec["seed"], explain(error))
-    save_result(result, file_of(outcome.id, folder))
-    return outcome
+    return save_member(result, outcome, folder)
 
 
 def surroundings(sweep: Sweep) -> bytes:

@@ -1,28 +1,33 @@
 """What a sweep gives back."""
 
-import os
-import shutil
-import tempfile
-import weakref
+import io
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Any, overload
+from typing import Any, Self, overload
 
 import numpy as np
 
+from elude.bundles.container import MissingFile
+from elude.bundles.reading import Bundle, SavedRun
 from elude.contracts import Floats, Json
 from elude.errors import InputError, suggest
-from elude.files.exporting import choose_format, exported_sweep
-from elude.files.packing import write_file
-from elude.files.tabular import data_extra
-from elude.metrics import as_columns as metric_columns
+from elude.figures import as_plotly
+from elude.figures.sweeps import curves_figure
+from elude.files.disk import PathName, write_file
+from elude.files.exporting import FORMATS, choose_format
+from elude.files.reporting import sweep_report
+from elude.files.tabular import data_extra, encode
 from elude.runs.result import Result
+from elude.spec.description import Description
+from elude.spec.model import Labels
 from elude.statistics.curves import POINTS_PER_CURVE, curves, leading_cells
 from elude.statistics.table import Group, analyse, as_columns
-from elude.sweeps.members import Outcome, load_member
+from elude.sweeps.cells import Cell, as_json
+from elude.sweeps.members import Outcome
 from elude.sweeps.plan import Sweep
 from elude.sweeps.status import status_of
 
@@ -32,7 +37,7 @@ Cells = Iterable[int | str] | int | str | None
 
 @dataclass(frozen=True)
 class Runs(Sequence[Result]):
-    """Finished members. Each is read from its file when it is asked for, so a sweep of any size fits in memory."""
+    """Finished members. Each is read from the bundle when it is asked for, so a sweep of any size fits in memory."""
 
     owner: "SweepResult"
     outcomes: Sequence[Outcome]
@@ -58,15 +63,26 @@ class SweepResult:
     spec: Sweep
     members: Sequence[Outcome]
     """Every member's cell, seed, status, measures, digest and error."""
-    folder: Path
-    """Holds a file for each finished member. Unless it was given, it lasts only as long as this object."""
+    bundle: Bundle
+    """Holds the rest of each."""
 
     @classmethod
-    def temporary(cls, sweep: Sweep) -> "SweepResult":
-        """One with no members yet, in a folder that goes when it does."""
-        result = cls(sweep, (), Path(tempfile.mkdtemp(prefix="elude-")))
-        weakref.finalize(result, _remove, result.folder, os.getpid())
-        return result
+    def of(cls, bundle: Bundle) -> Self:
+        """From a bundle's manifest and its members' own specs, which needs none of their kinds."""
+        if not (facts := bundle.manifest.sweep):
+            raise InputError("this bundle holds runs, and no sweep")
+        count, members, lengths, specs = len(facts.cells), [], [], []
+        for place, run in enumerate(bundle.members()):
+            members.append(Outcome.of(run, place % count, run.name))
+            lengths.append(run.facts.iterations)
+            if place < count:
+                specs.append(as_json(run.facts.spec))
+        cells = [
+            Cell(cell.label, cell.settings, cell.name, lengths[number::count], specs[number], learner=b"{}")
+            for number, cell in enumerate(facts.cells)
+        ]
+        labels = Labels(**{name: facts.spec[name] for name in Labels.model_fields if name in facts.spec})
+        return cls(Sweep(labels, [member.seed for member in members[::count]], cells, facts.spec), members, bundle)
 
     @property
     def status(self) -> str:
@@ -82,11 +98,8 @@ class SweepResult:
         return Runs(self, [member for member in members if member.status == "finished"])
 
     def result_of(self, member: Outcome) -> Result:
-        """Of a member that did not finish, nothing is kept but its spec, status and error."""
-        if member.status == "finished":
-            return load_member(member.id, member.digest, self.folder)
-        spec = self.spec.member(member.cell, member.seed)
-        return Result(spec, metric_columns(["best"], []), [], status=member.status, error=member.error)
+        with self._saved(member) as run:
+            return run.result()
 
     @cached_property
     def groups(self) -> list[Group]:
@@ -117,15 +130,12 @@ class SweepResult:
         """A metric's mean and band for each of `cells`: by default all, or the leading ones if there are many."""
         chosen = [cells] if isinstance(cells, str | int | np.integer) else () if cells is None else cells
         numbers = [self._number(cell) for cell in chosen] or leading_cells(self.table)
-        examples = [self.result_of(member).description for cell in numbers for member in self._examples(cell)]
+        examples = [description for cell in numbers for description in self._examples(cell)]
         sources = [(cell, self.spec.cells[cell].label, partial(self._series, cell)) for cell in numbers]
         return curves(examples, sources, column, max_points)
 
     def plot(self, column: str | None = None, cells: Cells = ()) -> Any:
         """A Plotly figure of `curves`."""
-        from elude.figures import as_plotly
-        from elude.figures.sweeps import curves_figure
-
         return as_plotly(curves_figure(self.curves(column, cells, POINTS_PER_CURVE)))
 
     def to_dict(self) -> Json:
@@ -149,9 +159,19 @@ class SweepResult:
         """The table as a data frame, indexed by cell, with a column for each axis and statistic."""
         return data_extra("pandas").DataFrame(as_columns(self.table)).set_index("cell")
 
-    def export(self, path: str | os.PathLike[str]) -> Path:
+    def export(self, path: PathName) -> Path:
         """Writes a report (.html), a bundle (.zip) or the table (.csv, .parquet)."""
-        return write_file(exported_sweep(self, choose_format(path)), path)
+        return write_file(self.encoded(choose_format(path)), path)
+
+    def encoded(self, form: str, table: str | None = None) -> Iterable[bytes]:
+        """The file that `export` writes, for a key of `FORMATS`."""
+        if form == "html":
+            return [sweep_report(self.to_dict(), self.curves(max_points=POINTS_PER_CURVE)).html().encode()]
+        if form == "bundle":
+            return self.bundle.packed()
+        if FORMATS[form] != "metrics" or table not in {None, "table"}:
+            raise InputError("here a sweep gives a report, a bundle or its table; export anything else from its runs")
+        return encode([as_columns(self.table)], "csv" if form == "csv" else "parquet")
 
     def _number(self, cell: int | str) -> int:
         labels = [each.label for each in self.spec.cells]
@@ -159,17 +179,32 @@ class SweepResult:
             raise InputError(f"the sweep has no cell {cell!r}; {suggest(cell, labels[:100])}")
         return labels.index(cell) if isinstance(cell, str) else int(cell)
 
-    def _examples(self, cell: int) -> Sequence[Outcome]:
+    @contextmanager
+    def _saved(self, member: Outcome) -> Iterator[SavedRun]:
+        try:
+            yield self.bundle.run(member.saved_as)
+        except MissingFile as error:
+            raise InputError(f"{member.id} is gone, so a later sweep may have written over it: {error}") from None
+
+    def _examples(self, cell: int) -> Iterator[Description]:
         """Two seeds show whether a cell's phases depend on the seed."""
-        return self.runs_of(cell).outcomes[:2] or [self.members[cell]]
+        for member in self.runs_of(cell).outcomes[:2] or [self.members[cell]]:
+            with self._saved(member) as run:
+                yield run.description
 
     def _series(self, cell: int, column: str) -> Iterator[Floats]:
-        return (run.metrics[column] for run in self.runs_of(cell) if column in run.metrics)
+        for member in self.runs_of(cell).outcomes:
+            with self._saved(member) as run:
+                if column in run.metrics:
+                    yield run.metrics[column]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy holds the runs themselves, so it outlives their folder."""
+        return _unpickled, (b"".join(self.bundle.packed()),)
 
     def __repr__(self) -> str:
         return f"<SweepResult {self.spec.name!r}: {len(self.spec.cells):,} cells on {len(self.spec.seeds):,} seeds>"
 
 
-def _remove(folder: Path, owner: int) -> None:
-    if os.getpid() == owner:  # a forked child collects its copy of the result too
-        shutil.rmtree(folder, ignore_errors=True)
+def _unpickled(bundle: bytes) -> SweepResult:
+    return SweepResult.of(Bundle(io.BytesIO(bundle)))

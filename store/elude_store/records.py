@@ -10,6 +10,7 @@ import numpy as np
 import orjson
 from sqlalchemy import Executable, Row, Text, bindparam, cast, select
 
+from elude.bundles.checkpoints import UNCHECKED, check_fit
 from elude.contracts import Columns, Floats, Json
 from elude.errors import InputError, suggest
 from elude.plugins import guarded_experiment
@@ -100,7 +101,12 @@ class StoredRun(Run):
 
     @cached_property
     def state(self) -> State | None:
-        return unpack(self.checkpoint) if self.checkpoint else None
+        if not self.checkpoint:
+            return None
+        state = unpack(self.checkpoint.removeprefix(UNCHECKED))
+        if self.checkpoint.startswith(UNCHECKED) and self.spec.usable:
+            check_fit(self, state)
+        return state
 
 
 class StoredStrategies(Mapping[int, Floats]):

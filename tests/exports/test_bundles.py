@@ -12,12 +12,11 @@ import pytest
 
 import elude
 from elude.bundles.container import BadBundle
-from elude.bundles.writing import bundle_of
 from elude.state import pack, unpack
 from elude_api.client import Client
 from elude_store.errors import Conflict
 from elude_store.records import StoredRun
-from tests.bundling import changed, files_in, new_store, packed, rows_in, take_up
+from tests.bundling import bundle_of, changed, files_in, new_store, packed, rows_in, take_up
 from tests.serving import Server, run_cli
 from tests.specs import small_world
 
@@ -82,7 +81,7 @@ def test_everything_moves_to_another_server(server, client, remote, sweep_id, un
 )
 def test_other_kinds_arrive_whole(store, spec):
     result = elude.run(spec | {"seed": 1}, threads=1)
-    run = StoredRun.get(store, take_up(store, b"".join(bundle_of(result))).runs[0])
+    run = StoredRun.get(store, take_up(store, bundle_of(result)).runs[0])
     assert (run.row.digest, run.summary, run.events) == (result.digest, result.summary, result.events)
     assert pack(run.state) == pack(result.state)
 
@@ -127,7 +126,7 @@ DAMAGE = {
     "event 1 ": lambda bundle: changed(bundle, "events.jsonl", lambda data: data.partition(b"\n")[2]),
     "is compressed": lambda bundle: changed(bundle, "checkpoint.npz", _compressed),
     "other metrics": lambda b: changed(b, "checkpoint.npz", lambda data: pack(unpack(data) | {"iteration": 3})),
-    "fit its own spec": lambda bundle: changed(bundle, "checkpoint.npz", lambda _: pack({"iteration": 20})),
+    "fit its own spec": lambda b: changed(b, "checkpoint.npz", lambda data: pack(unpack(data) | {"learner": {}})),
     "a kind is missing": lambda bundle: changed(bundle, "run.json", {"spec": {"seed": 1, "problem": "unheard-of"}}),
     "not those of its sweep": lambda bundle: changed(bundle, "run.json", _with_another_seed),
     "other than deflate": lambda bundle: packed(files_in(bundle), zipfile.ZIP_BZIP2),
@@ -163,7 +162,7 @@ def test_a_checkpoint_of_other_shapes_is_refused(store, learner):
         elude.run({"seed": 1, "problem": problem | {"dimensions": dimensions}, "learner": learner}, threads=1)
         for dimensions in (5, 4)
     )
-    bundle, forged = b"".join(bundle_of(result)), pack(result.state | {"learner": narrower.state["learner"]})
+    bundle, forged = bundle_of(result), pack(result.state | {"learner": narrower.state["learner"]})
     with pytest.raises(BadBundle, match=r"checkpoint\.learner\..* of shape"):
         take_up(store, changed(bundle, "checkpoint.npz", lambda _: forged))
     assert take_up(store, bundle).added == 1

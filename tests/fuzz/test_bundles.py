@@ -10,12 +10,11 @@ from sqlalchemy import delete
 
 import elude
 from elude.bundles.container import BadBundle
-from elude.bundles.writing import bundle_of
 from elude.metrics import digest_of
 from elude_api.views.runs import RunView
 from elude_store import tables
 from elude_store.records import StoredRun
-from tests.bundling import files_in, new_store, packed, rows_in, take_up
+from tests.bundling import bundle_of, files_in, new_store, packed, rows_in, take_up
 from tests.specs import small_world
 
 SCALARS = st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=5)
@@ -27,7 +26,7 @@ VALUES = st.recursive(
 @pytest.fixture(scope="module")
 def original():
     result = elude.run(small_world(20), threads=1)
-    return result, b"".join(bundle_of(result))
+    return result, bundle_of(result)
 
 
 @pytest.fixture(scope="module")

@@ -12,8 +12,8 @@ import numpy as np
 import pytest
 
 import elude
+from elude.bundles.checkpoints import check_fit
 from elude.bundles.container import BadBundle
-from elude.bundles.reading import check_usable
 from elude.maze import experiment as maze_experiment
 from elude.state import pack, unpack
 from elude.workers import Workers
@@ -50,7 +50,7 @@ def spoilt(value, rng):
 
 def fate_of(result):
     try:
-        check_usable(result)
+        check_fit(result, result.state)
     except BadBundle:
         return "refused"
     longer = result.spec.extended(20)
@@ -90,7 +90,7 @@ def test_no_value_in_a_checkpoint_harms_the_process_that_restores_it(request):
 def test_a_checkpoint_s_counters_are_counts(count):
     result = elude.run(small_world(2), threads=1)
     with pytest.raises(BadBundle, match=r"checkpoint\.evaluations is not a count"):
-        check_usable(replace(result, state=result.state | {"evaluations": count}))
+        check_fit(result, result.state | {"evaluations": count})
 
 
 if __name__ == "__main__":

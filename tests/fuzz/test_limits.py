@@ -10,8 +10,8 @@ from pathlib import Path
 import pytest
 
 import elude
-from elude.bundles.writing import bundle_of
-from tests.bundling import changed, files_in, packed
+from elude.files.packing import npy
+from tests.bundling import bundle_of, changed, files_in, packed
 from tests.serving import Server
 from tests.specs import small_world
 
@@ -21,7 +21,7 @@ SPARE_BYTES = 128 * MiB
 
 @pytest.fixture(scope="module")
 def bundle():
-    return b"".join(bundle_of(elude.run(small_world(20), threads=1)))
+    return bundle_of(elude.run(small_world(20), threads=1))
 
 
 @pytest.fixture(scope="module")
@@ -49,15 +49,16 @@ def little_work(capped):
 
 
 @pytest.mark.parametrize(
-    ("path", "limit"), [("/api/runs", "4 MiB"), ("/views/spec", "4 MiB"), ("/api/bundles", "4,096")]
+    ("path", "status", "limit"),
+    [("/api/runs", 413, "limit of 4 MiB"), ("/views/spec", 413, "limit of 4 MiB"), ("/api/bundles", 507, "disk")],
 )
-def test_a_long_body_is_refused_before_it_is_sent(capped, path, limit):
+def test_a_long_body_is_refused_before_it_is_sent(capped, path, status, limit):
     head = f"POST {path} HTTP/1.1\r\nHost: x\r\nAuthorization: Bearer {capped.token}\r\nConnection: close\r\n"
     with socket.create_connection(("127.0.0.1", capped.port), timeout=60) as connection:
-        connection.sendall(f"{head}Content-Length: {5 * GiB}\r\n\r\n".encode())
+        connection.sendall(f"{head}Content-Length: {2**60}\r\n\r\n".encode())
         answer = connection.makefile().read()
-    assert answer.startswith("HTTP/1.1 413")
-    assert f"limit of {limit}" in answer
+    assert answer.startswith(f"HTTP/1.1 {status}")
+    assert limit in answer
 
 
 def test_a_body_of_unstated_length_is_cut_off(capped):
@@ -87,10 +88,26 @@ def huge_array(header):
     return header[:end].replace(b"'shape': (", b"'shape': (99999999")[:end] + header[end:]
 
 
+def one_vast_strategy(bundle):
+    header = next(npy("<f8", (2, GiB // 8), []))
+    return claiming(
+        files_in(changed(bundle, "strategies.npy", lambda _: header)), {"strategies.npy": len(header) + 2 * GiB}
+    )
+
+
+def tightly(bundle):
+    return packed(files_in(bundle), zipfile.ZIP_DEFLATED)
+
+
 BOMBS = {
-    "limit of 8 GiB": lambda bundle: claiming(files_in(bundle), {"metrics.npy": 100 * GiB}),
-    "limit of 2 GiB": lambda bundle: claiming(files_in(bundle), {"metrics.npy": GiB, "strategies.npy": GiB}),
-    "limit of 16 MiB": lambda _: packed({"bundle.json": bytes(17 * MiB)}, zipfile.ZIP_DEFLATED),
+    "the bundle would unpack": lambda bundle: claiming(files_in(bundle), {"metrics.npy": 100 * GiB}),
+    "metrics.npy: it is not the array": lambda bundle: claiming(files_in(bundle), {"metrics.npy": GiB}),
+    "checkpoint.npz would unpack": lambda bundle: claiming(files_in(bundle), {"checkpoint.npz": GiB}),
+    "bundle.json would unpack": lambda _: packed({"bundle.json": bytes(70 * MiB)}, zipfile.ZIP_DEFLATED),
+    "run.json would unpack": lambda bundle: tightly(
+        changed(bundle, "run.json", lambda _: b"[" + b"0," * 10**7 + b"0]")
+    ),
+    "strategies.npy would unpack": one_vast_strategy,
     "CRC": lambda _: claiming({"bundle.json": bytes(SPARE_BYTES + 32 * MiB)}, {"bundle.json": 100}),
     "more files": many_files,
     "not the array": lambda bundle: changed(bundle, "strategies.npy", huge_array),

@@ -6,7 +6,6 @@ import pytest
 from sqlalchemy import select
 
 import elude
-from elude.files.saved import save_result
 from elude.sweeps.plan import Sweep
 from elude.sweeps.settings import Seeds
 from elude_store import sweeps
@@ -93,8 +92,8 @@ def test_an_archive_starts_from_a_stored_run_and_never_from_a_path(server, tmp_p
     member = ended(server, server.post("/api/sweeps", starting_from(earlier["id"]) | {"sweep": {}})["id"])["runs"][0]
     for run in (server.get(f"/api/runs/{member}"), server.finish(starting_from(earlier["id"]))):
         assert run["spec"]["learner"]["archive"]["strategies"] == [local.strategies[20].tolist()]
-    save_result(local, tmp_path / "result.npz")
-    response = server.http.post("/api/runs", json=starting_from(str(tmp_path / "result.npz")))
+    local.export(tmp_path / "result.zip")
+    response = server.http.post("/api/runs", json=starting_from(str(tmp_path / "result.zip")))
     assert (response.status_code, "there is no run" in response.text) == (422, True)
 
 

@@ -1,15 +1,17 @@
 """Moving runs and sweeps between servers."""
 
+import shutil
+import sys
 import tempfile
 from typing import IO, Annotated
 
 from fastapi import APIRouter, HTTPException, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 
-from elude.bundles.format import MAX_BYTES
 from elude.bundles.reading import Bundle
 from elude_api.access import Caller, ComparedRuns, ReadableRun, ReadableSweep, Writer
 from elude_api.attachments import attachment, documented_file, file_name
+from elude_api.errors import documented
 from elude_api.service import Service, TheService
 from elude_store.transfer import exporting
 from elude_store.transfer.importing import Imported, import_bundle
@@ -18,6 +20,7 @@ router = APIRouter(prefix="/api", tags=["bundles"])
 
 BUNDLE = documented_file("zip")
 UPLOAD = {"required": True, "content": {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}}
+NO_ROOM = "the bundle is larger than half of the room that is left on the server's disk"
 Compress = Annotated[bool, Query(description="Turn it off where the network is faster than compressing.")]
 
 
@@ -31,7 +34,8 @@ def export_run(run: ReadableRun, compress: Compress = True) -> Response:
 @router.get("/sweeps/{sweep_id}/bundle", **BUNDLE)
 def export_sweep(sweep: ReadableSweep, compress: Compress = True) -> Response:
     """The sweep with all its members."""
-    return attachment(exporting.bundle_of_sweep(sweep, compress), file_name(sweep.row.name, sweep.row.id, "bundle.zip"))
+    pieces = exporting.bundle_of_sweep(sweep.database, sweep.row.id, compress)
+    return attachment(pieces, file_name(sweep.row.name, sweep.row.id, "bundle.zip"))
 
 
 @router.get("/compare/bundle", **BUNDLE)
@@ -44,18 +48,24 @@ def export_runs(runs: ComparedRuns, service: TheService, compress: Compress = Tr
 @router.post(
     "/bundles",
     status_code=201,
-    max_body_size=MAX_BYTES,
+    max_body_size=sys.maxsize,  # the disk sets the limit
     openapi_extra={"requestBody": UPLOAD},
-    responses={200: {"model": Imported, "description": "All of it was here already."}},
+    responses={200: {"model": Imported, "description": "All of it was here already."}, 507: documented(NO_ROOM)},
 )
 async def upload_bundle(caller: Writer, service: TheService, request: Request, response: Response) -> Imported:
     """Stores all of a bundle or, if anything is wrong with it, nothing. Unfinished runs arrive paused."""
     # The system's temporary folder is often held in memory.
-    folder = service.config.folder.path
+    folder = service.config.folder.path if service.config.folder.path.is_dir() else tempfile.gettempdir()
     try:
-        with tempfile.TemporaryFile(dir=folder if folder.is_dir() else None) as file:
+        # It is there twice while it is stored.
+        room, announced = shutil.disk_usage(folder).free // 2, int(request.headers.get("content-length", 0))
+        if announced > room:
+            raise HTTPException(507, NO_ROOM)
+        with tempfile.TemporaryFile(dir=folder) as file:
             async for piece in request.stream():
                 file.write(piece)
+                if file.tell() > room:
+                    raise HTTPException(507, NO_ROOM)
             file.flush()
             imported = await run_in_threadpool(_import, service, caller, file)
     except OSError as error:

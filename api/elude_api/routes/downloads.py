@@ -6,9 +6,8 @@ from fastapi import APIRouter, Response
 
 from elude.figures.report import run_report
 from elude.files import strategy_files
-from elude.files.exporting import table_of
 from elude.files.reporting import comparison_report, sweep_report
-from elude.files.tabular import Format, Table, as_table, encode
+from elude.files.tabular import Format, Table, as_table, encode, table_of
 from elude.statistics.curves import POINTS_PER_CURVE
 from elude.statistics.grouping import group_runs
 from elude.statistics.table import analyse, as_columns

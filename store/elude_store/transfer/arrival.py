@@ -4,15 +4,15 @@ import fcntl
 import os
 import time
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from itertools import pairwise
 from pathlib import Path
 
 import orjson
 from sqlalchemy import Connection, delete, insert, select, text
 from sqlalchemy.exc import DBAPIError
 
+from elude.bundles.container import PART_BYTES
 from elude.contracts import Block, Json
 from elude_store import runs as run_queries
 from elude_store import tables
@@ -23,6 +23,8 @@ POSTGRES_LOCK = 0x656C756469
 BYTES_PER_STEP = 4 * 2**20
 BYTES_PER_ROW = 2000
 """An event or a strategy takes about as long to store as so many bytes of metrics."""
+
+Step = list[tuple[Block, bytes | None]]
 
 
 class Arrival:
@@ -35,10 +37,10 @@ class Arrival:
     def add_sweep(self, values: Json) -> None:
         self.connection.execute(insert(tables.sweeps).values(turn=now()), values)
 
-    def add_run(self, row: Json, block: Block, checkpoint: bytes) -> None:
+    def add_run(self, row: Json, checkpoint: bytes, blocks: Iterable[Block]) -> None:
         self.connection.execute(insert(tables.runs), row)
-        if checkpoint:
-            progress.store_block(self.connection, row["id"], block, checkpoint)
+        for step in _steps(checkpoint, blocks):
+            _store(self.connection, row["id"], step)
 
 
 class _InSteps(Arrival):
@@ -53,14 +55,14 @@ class _InSteps(Arrival):
     def add_sweep(self, values: Json) -> None:
         self._sweep = values
 
-    def add_run(self, row: Json, block: Block, checkpoint: bytes) -> None:
+    def add_run(self, row: Json, checkpoint: bytes, blocks: Iterable[Block]) -> None:
         self._packed_rows.append(zlib.compress(to_json(row).encode(), 1))
         held = 0.0
-        for part in _parts(block) if checkpoint else ():
+        for step in _steps(checkpoint, blocks):
             time.sleep(held / 2)  # other processes poll for the lock, and would never find it free
             with self._database.write(durable=False, orphans=True) as connection:
                 start = time.monotonic()
-                progress.store_block(connection, row["id"], part, checkpoint if part.first == 1 else None)
+                _store(connection, row["id"], step)
             held = time.monotonic() - start
 
     def publish(self) -> None:
@@ -70,17 +72,23 @@ class _InSteps(Arrival):
             run_queries.add_rows(connection, (orjson.loads(zlib.decompress(row)) for row in self._packed_rows))
 
 
-def _parts(block: Block) -> Iterator[Block]:
-    """Even shares of a whole run's rows, events and strategies."""
-    length, strategies = len(block.rows), list(block.strategies.items())
-    size = block.rows.nbytes + BYTES_PER_ROW * (len(block.events) + len(strategies))
-    count = min(length, 1 + size // BYTES_PER_STEP)
-    for low, high in pairwise(range(count + 1)):
-        rows, events, kept = (
-            slice(len(whole) * low // count, len(whole) * high // count)
-            for whole in (block.rows, block.events, strategies)
-        )
-        yield Block(rows.start + 1, block.rows[rows], block.events[events], dict(strategies[kept]))
+def _steps(checkpoint: bytes, blocks: Iterable[Block]) -> Iterator[Step]:
+    """A run's results in short transactions. The checkpoint goes with the first, and a run with none has no results."""
+    step: Step = []
+    size = 0
+    for number, block in enumerate(blocks if checkpoint else ()):
+        step.append((block, None if number else checkpoint))
+        size += PART_BYTES + BYTES_PER_ROW * (len(block.events) + len(block.strategies))
+        if size > BYTES_PER_STEP:
+            yield step
+            step, size = [], 0
+    if step:
+        yield step
+
+
+def _store(connection: Connection, run_id: str, step: Step) -> None:
+    for block, checkpoint in step:
+        progress.store_block(connection, run_id, block, checkpoint)
 
 
 def _clear_orphans(database: Database) -> None:

@@ -5,7 +5,7 @@ from pathlib import Path
 from sqlalchemy.exc import DBAPIError
 
 from elude.errors import EludeError, InputError
-from elude.files.packing import drafted, sync, write_file
+from elude.files.disk import drafted, sync, write_file
 from elude_store.database import Database, in_one_line
 from elude_store.folder import DataFolder
 

@@ -2,19 +2,20 @@
 
 from collections.abc import Iterator, Sequence
 
-from sqlalchemy import select
+from sqlalchemy import func, select
 
-from elude.bundles.format import Manifest, RunFacts, SweepFacts
+from elude.bundles.checkpoints import UNCHECKED
+from elude.bundles.format import RunFacts, SweepFacts
 from elude.bundles.writing import BundledRun, write_bundle
 from elude.contracts import Columns, Json
 from elude.files.strategy_files import Strategies
+from elude.files.tabular import VALUES_PER_PART
 from elude_store.database import Database
 from elude_store.errors import NotFound
 from elude_store.records import StoredRun
 from elude_store.sweep_records import StoredSweep
-from elude_store.tables import checkpoints, runs
+from elude_store.tables import checkpoints, runs, sweeps
 
-VALUES_PER_PART = 2**19
 ITERATIONS_OF_EVENTS = 50_000
 
 
@@ -29,9 +30,11 @@ def strategies_of(run: StoredRun) -> Strategies:
     return Strategies(list(run.strategies), run.strategies.between)
 
 
-def _events(run: StoredRun) -> Iterator[Json]:
-    for start in range(0, run.row.iteration, ITERATIONS_OF_EVENTS):
-        yield from run.read_events(start, start + ITERATIONS_OF_EVENTS)
+def _events(run: StoredRun, dimension: int) -> Iterator[Json]:
+    """An event may hold a whole strategy."""
+    step = max(1, min(ITERATIONS_OF_EVENTS, 4 * VALUES_PER_PART // max(1, dimension)))
+    for start in range(0, run.row.iteration, step):
+        yield from run.read_events(start, start + step)
 
 
 def _bundled(database: Database, run_id: str) -> BundledRun:
@@ -42,20 +45,25 @@ def _bundled(database: Database, run_id: str) -> BundledRun:
     if row is None:
         raise NotFound(f"run {run_id} was deleted while it was being exported")
     run = StoredRun(database, row)
-    own = {name: value for name, value in row._mapping.items() if name in RunFacts.model_fields}
-    facts = RunFacts.model_construct(**own, columns=list(run.column_names), versions=dict(run.versions))
-    return BundledRun(facts, metric_parts(run), _events(run), strategies_of(run), row.checkpoint)
+    facts = {name: value for name, value in row._mapping.items() if name in RunFacts.model_fields}
+    facts |= {"columns": run.column_names, "versions": run.versions}
+    strategies, checkpoint = strategies_of(run), (row.checkpoint or b"").removeprefix(UNCHECKED)
+    return BundledRun(facts, metric_parts(run), _events(run, strategies.dimension), strategies, checkpoint)
 
 
-def bundle_of_runs(database: Database, run_ids: Sequence[str], compress: bool) -> Iterator[bytes]:
-    return _bundle(database, Manifest(runs=list(run_ids)), compress)
+def bundle_of_runs(
+    database: Database, run_ids: Sequence[str], compress: bool, sweep: SweepFacts | None = None
+) -> Iterator[bytes]:
+    return write_bundle((_bundled(database, run_id) for run_id in run_ids), sweep, compress)
 
 
-def bundle_of_sweep(sweep: StoredSweep, compress: bool) -> Iterator[bytes]:
-    own = {name: getattr(sweep.row, name) for name in ("id", "name", "owner", "created")}
-    facts = SweepFacts.model_validate(own | {"spec": sweep.spec, "cells": sweep.cells})
-    return _bundle(sweep.database, Manifest(sweep=facts, runs=[member.id for member in sweep.members]), compress)
-
-
-def _bundle(database: Database, manifest: Manifest, compress: bool) -> Iterator[bytes]:
-    return write_bundle(manifest, (_bundled(database, run_id) for run_id in manifest.runs), compress)
+def bundle_of_sweep(database: Database, sweep_id: str, compress: bool) -> Iterator[bytes]:
+    # One statement gives the spec and the size of one moment. Members that are added later come after these.
+    size = select(func.count()).where(runs.c.sweep_id == sweep_id).scalar_subquery()
+    with database.read() as connection:
+        row = connection.execute(select(sweeps, size.label("size")).where(sweeps.c.id == sweep_id)).first()
+    if row is None or len(members := (sweep := StoredSweep(database, row)).members[: row.size]) < row.size:
+        raise NotFound(f"sweep {sweep_id} was deleted while it was being exported")
+    seeds = [member.seed for member in members[:: len(sweep.cells)]]
+    facts = SweepFacts.model_validate(row._asdict() | {"spec": sweep.spec, "cells": sweep.cells, "seeds": seeds})
+    return bundle_of_runs(database, [member.id for member in members], compress, facts)

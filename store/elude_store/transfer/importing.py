@@ -1,19 +1,22 @@
 """Taking up a bundle: all of it or nothing, and nothing twice. Runs keep their ids, by which they are known again."""
 
+import hashlib
+import time
 import zlib
-from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import chain
 
 import orjson
 from sqlalchemy import Connection, select
 
-from elude.bundles.container import damaged
-from elude.bundles.format import Manifest
-from elude.bundles.reading import Bundle, Contents, check_usable
+from elude.bundles.checkpoints import UNCHECKED, check_fit
+from elude.bundles.container import BadBundle, damaged
+from elude.bundles.reading import Bundle, SavedRun
+from elude.bundles.writing import as_json
 from elude.contracts import Json
-from elude.errors import InputError
-from elude.spec.yaml_text import check_size
-from elude.sweeps.plan import Sweep
+from elude.errors import EludeError
+from elude.figures.tables import phase_table
+from elude.statistics.measures import Measures
 from elude_store import runs as run_queries
 from elude_store import sweeps as sweep_queries
 from elude_store.database import Database
@@ -21,8 +24,7 @@ from elude_store.errors import Conflict
 from elude_store.tables import runs, sweeps
 from elude_store.transfer.arrival import arrival
 
-KEPT = {"id", "created", "started", "ended", "seconds", "status", "error", "iteration", "iterations"}
-KEPT |= {"engine_version", "platform", "digest"}
+KEPT = {"started", "ended", "seconds", "status", "error", "iteration", "engine_version", "platform", "digest"}
 
 
 @dataclass(frozen=True)
@@ -35,67 +37,80 @@ class Imported:
 
 def import_bundle(database: Database, bundle: Bundle, importer: str, keep_submitters: bool) -> Imported:
     """Checks everything before it stores anything."""
-    manifest = bundle.manifest
-    checked, seeds = {}, []
-    for result in bundle.results():
-        check_usable(result)
-        summary = result.summary if result.status == "finished" else None
-        derived = {"spec": result.spec.to_dict(), "summary": summary, "portable": result.description.portable}
-        derived["description"] = result.description_to_store()
-        checked[result.id] = zlib.compress(_as_json(derived), 1)  # there may be 20,000 of them
-        seeds.append(result.spec.seed)
-    _check_sweep(manifest, seeds)
+    manifest, sweep, size = bundle.manifest, bundle.manifest.sweep, len(bundle.manifest.members)
+    derived, ids, digests = [], [], []
+    for run in chain(bundle.members(), map(bundle.run, manifest.single_runs)):
+        derived.append(zlib.compress(as_json(_checked(run)), 1))  # there may be 20,000 of them
+        ids.append(run.id or _id_from("a", run.facts.spec, run.digest))
+        digests.append(run.digest)
+    sweep_id = None if sweep is None else sweep.id or _id_from("s", sweep.spec, digests[:size])
+    if sweep and not sweep.id:
+        ids[:size] = (_id_from("a", sweep_id, position) for position in range(size))
+    if len(set(ids)) < len(ids):
+        raise damaged("it lists a run twice")
 
-    def submitter(name: str) -> str:
-        return name if name and keep_submitters else importer
+    def origin(owner: str, created: float | None) -> Json:
+        return {"owner": owner if owner and keep_submitters else importer, "created": created or time.time()}
 
     with arrival(database) as arriving:
-        connection = arriving.connection
-        sweep = manifest.sweep
-        known_sweep = bool(sweep and connection.scalar(select(sweeps.c.id).where(sweeps.c.id == sweep.id)))
+        connection, added = arriving.connection, 0
+        known_sweep = bool(sweep and connection.scalar(select(sweeps.c.id).where(sweeps.c.id == sweep_id)))
         if sweep and not known_sweep:
             spec = sweep.spec | {sweep_queries.CELLS: [cell.model_dump() for cell in sweep.cells]}
-            values = sweep.model_dump(include={"id", "name", "created"}) | {"owner": submitter(sweep.owner)}
-            arriving.add_sweep(values | {"spec": spec})
-        added = 0
-        for position, run_id in enumerate(manifest.runs):
-            contents = bundle.contents(run_id)
-            row = _row(contents, orjson.loads(zlib.decompress(checked[run_id])), submitter(contents.facts.owner))
-            if sweep:
-                row |= {"sweep_id": sweep.id, "cell": position % len(sweep.cells), "position": position}
-            if not _is_here(connection, row, known_sweep):
-                arriving.add_run(row, contents.block, contents.checkpoint)
+            arriving.add_sweep({"id": sweep_id, "name": sweep.name, "spec": spec} | origin(sweep.owner, sweep.created))
+        for position, run in enumerate(bundle.runs()):
+            values = orjson.loads(zlib.decompress(derived[position]))
+            mark = b"" if values.pop("fits") or not run.checkpoint else UNCHECKED
+            row = _row(run, ids[position]) | values | origin(run.facts.owner, run.facts.created)
+            member = {"sweep_id": None, "cell": None, "position": None}
+            if sweep and position < size:
+                member = {"sweep_id": sweep_id, "cell": position % len(sweep.cells), "position": position}
+            if not _is_here(connection, row | member, known_sweep and position < size):
+                arriving.add_run(row | member, mark + run.checkpoint, run.blocks())
                 added += 1
-    return Imported(sweep.id if sweep else None, manifest.runs, added)
+    return Imported(sweep_id, ids, added)
 
 
-def _as_json(content: Json) -> bytes:
+def _id_from(letter: str, *content: object) -> str:
+    """What no server has seen gets an id from its content, so it too is imported only once."""
+    return letter + hashlib.sha256(orjson.dumps(content)).hexdigest()[:11]
+
+
+def _checked(run: SavedRun) -> Json:
+    """What the store derives from a run. Outside code may have changed since, so its checkpoints are checked on use."""
+    run.check_whole()
+    fits = run.spec.is_ours and run.spec.usable and not run.version_differences()
+    if fits and run.state:
+        check_fit(run, run.state)
+    finished = run.status == "finished"
+    if finished and not (run.stored_description and run.stored_description.measures is not None):
+        run.check_room_to_sum_up()
     try:
-        return orjson.dumps(content, option=orjson.OPT_SERIALIZE_NUMPY)
-    except TypeError as error:
-        raise damaged(error) from None
+        if finished:  # as a server would show and rank it
+            phase_table(run.summary)
+            Measures(run.measures)
+        description = run.description_to_store()
+    except BadBundle:
+        raise
+    except Exception as error:  # any kind's code may trip over data that it did not write
+        cause = error if isinstance(error, EludeError) else repr(error)
+        raise damaged(f"run {run.name} does not fit its own spec ({cause})") from None
+    portable = bool(description and description["portable"])
+    return {
+        "summary": run.summary if finished else None,
+        "description": description,
+        "portable": portable,
+        "fits": fits,
+    }
 
 
-def _check_sweep(manifest: Manifest, seeds: list[int]) -> None:
-    if not manifest.sweep:
-        return
-    try:
-        check_size(manifest.sweep.spec)
-        plan = Sweep.stored(manifest.sweep.spec, [(cell.label, cell.settings) for cell in manifest.sweep.cells])
-    except InputError as error:
-        raise damaged(f"the sweep's spec: {error}") from None
-    if [seed for _, seed in plan.places()] != seeds:
-        raise damaged("its runs are not those of its sweep")
-
-
-def _row(contents: Contents, checked: Mapping[str, Json], submitter: str) -> Json:
-    facts = contents.facts
-    row = run_queries.new_row(checked["spec"], facts.iterations, submitter, facts.versions)
-    row |= run_queries.label_values(facts.id, checked["spec"], facts.name)
-    row |= facts.model_dump(include=KEPT) | {**checked, "turn": None}
+def _row(run: SavedRun, run_id: str) -> Json:
+    facts = run.facts
+    row = run_queries.new_row(facts.spec, facts.iterations, facts.owner, run.versions)
+    row |= run_queries.label_values(run_id, facts.spec, facts.name) | facts.model_dump(include=KEPT)
     # An import starts no work by itself: the run may well be going on where it came from.
     held = {"status": "paused"} if facts.status in run_queries.ACTIVE else {}
-    return row | held | {"column_names": facts.columns if facts.iteration else None}
+    return row | held | {"id": run_id, "turn": None, "column_names": facts.columns if facts.iteration else None}
 
 
 def _is_here(connection: Connection, row: Json, known_sweep: bool) -> bool:

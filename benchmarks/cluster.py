@@ -12,8 +12,8 @@ from datetime import datetime
 import elude
 from benchmarks.cluster_tools import in_processes, local_rate, processor_seconds, service
 from benchmarks.timing import print_table
-from elude.state import pack
-from elude.workers import Workers
+from elude.core.evaluator import Evaluator
+from elude.core.state import pack
 from elude_store import runs
 from elude_store.database import Database
 from elude_worker.child.slices import SECONDS_BETWEEN_COMMITS
@@ -40,7 +40,7 @@ def sweep_seconds(server, iterations, count, expected=0):
 
 def independent_seconds(iterations, count):
     """For `count` runs through `elude.run`, and for their kernel calls alone."""
-    kernel, evaluate = 0.0, Workers.evaluate
+    kernel, evaluate = 0.0, Evaluator.evaluate
 
     def timed(*arguments):
         nonlocal kernel
@@ -50,7 +50,7 @@ def independent_seconds(iterations, count):
         return scores
 
     elude.run(world(iterations), threads=1)
-    Workers.evaluate = timed  # this process ends with the measurement
+    Evaluator.evaluate = timed  # this process ends with the measurement
     start = time.perf_counter()
     for seed in range(count):
         elude.run(world(iterations, seed), threads=1).to_dict()
@@ -148,7 +148,7 @@ def capacity():
 
         before = used()
         for _ in range(commits):
-            block = experiment.advance(Workers(1), 0.02)
+            block = experiment.advance(Evaluator(1), 0.02)
             queueing.commit(database, (queueing.lease_of(row), experiment, block, pack(experiment.save()), 0.15))
         seconds, written = ((now - then) / commits for now, then in zip(used(), before, strict=True))
     rate = 1 / SECONDS_BETWEEN_COMMITS

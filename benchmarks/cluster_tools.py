@@ -7,8 +7,8 @@ import time
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
+from elude.core.evaluator import Evaluator
 from elude.spec.model import Spec
-from elude.workers import Workers
 from tests.cluster.harness import Cluster
 from tests.servers import Postgres, Redis
 from tests.serving import Server
@@ -47,9 +47,9 @@ def local_rate(spec, seconds):
     """Iterations a second on one thread, with no service."""
     parsed = Spec.parse(spec)
     experiment = parsed.problem.experiment(parsed)
-    experiment.advance(Workers(1), 0)
+    experiment.advance(Evaluator(1), 0)
     start = time.perf_counter()
-    return len(experiment.advance(Workers(1), seconds).rows) / (time.perf_counter() - start)
+    return len(experiment.advance(Evaluator(1), seconds).rows) / (time.perf_counter() - start)
 
 
 def served_rate(server, spec, seconds, settling=0.5):

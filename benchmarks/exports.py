@@ -11,7 +11,7 @@ import pyarrow.csv
 import elude
 from benchmarks.cluster_tools import megabytes
 from benchmarks.timing import print_table, side_by_side
-from elude.bundles.writing import write_bundle
+from elude.results.bundles.writing import write_bundle
 from elude_api.client import Client
 from tests.serving import Server
 from tests.specs import small_world

@@ -14,7 +14,7 @@ import numpy as np
 from benchmarks.cluster_tools import in_processes, local_rate, served_rate, service
 from benchmarks.fan_out_chord import generations_by_chord
 from benchmarks.timing import print_table, side_by_side
-from elude.search.batch import Batch, Scores
+from elude.core.batch import Batch, Scores
 from elude.spec.model import Spec
 from elude_worker import redis_client
 from elude_worker.fan_out import helping

@@ -13,7 +13,7 @@ import numpy as np
 import elude
 from benchmarks.peers import peer_python
 from benchmarks.timing import print_table, side_by_side
-from elude.workers import usable_cores
+from elude.core.parallel.cores import usable_cores
 
 CANDIDATES = 32
 GYMNAX = Path(__file__).parent / "baselines" / "gym_gymnax.py"

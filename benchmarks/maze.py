@@ -10,9 +10,9 @@ from multiprocessing import get_context
 import elude
 from benchmarks.baselines import maze_plain
 from benchmarks.timing import print_table, side_by_side
+from elude.core.parallel.cores import usable_cores
+from elude.core.state import pack
 from elude.maze.maps.reading import write_grid
-from elude.state import pack
-from elude.workers import usable_cores
 
 PAPER_CASES = [level + adaptiveness for level in "123" for adaptiveness in "xyz"] + ["fuzzy"]
 PLAIN_BLOCKS = 8

@@ -17,9 +17,9 @@ import numpy as np
 
 import elude
 from benchmarks.timing import print_table, side_by_side
+from elude.core.search.learner import Space
 from elude.learners.recall.search import POPULATION, Search
-from elude.runs.result import Result
-from elude.search.learner import Space
+from elude.results.run import Result
 from elude.statistics.estimates import in_words
 
 IN_TIME = 10

@@ -88,7 +88,7 @@ def process_facts(server: Server) -> tuple[float, float]:
     return processor_seconds(pids), sum(megabytes(pid, "VmHWM") for pid in pids)
 
 
-def upkeep(folder: Path) -> list[tuple[str, float]]:
+def maintenance(folder: Path) -> list[tuple[str, float]]:
     with tempfile.TemporaryDirectory() as cache:
         server = Server(folder / "all cores", ELUDE_CACHE=cache)
         with server:
@@ -143,7 +143,7 @@ def main() -> None:
             ),
             [interfaces(Path(folder), sequence(length), rounds) for length, rounds in ((40, 5), (1000, 2))],
         )
-        print_table(("server and command line", "figure"), upkeep(Path(folder)))
+        print_table(("server and command line", "figure"), maintenance(Path(folder)))
 
 
 if __name__ == "__main__":

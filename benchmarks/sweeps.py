@@ -12,7 +12,7 @@ import numpy as np
 import elude
 from benchmarks.cluster_tools import megabytes
 from benchmarks.timing import print_table, side_by_side
-from elude.workers import usable_cores
+from elude.core.parallel.cores import usable_cores
 from tests.serving import Server, run_cli, wait_for
 
 CORES = usable_cores()

@@ -6,7 +6,7 @@ import zipfile
 
 from sqlalchemy import func, select
 
-from elude.bundles.reading import Bundle
+from elude.results.reading import Bundle
 from elude_store.database import Database
 from elude_store.tables import metadata
 from elude_store.transfer.importing import import_bundle

@@ -4,7 +4,7 @@ import numpy as np
 
 import elude
 from elude import kinds
-from elude.phases import lay_out, phase_at
+from elude.core.phases import lay_out, phase_at
 
 
 class Phase(elude.Settings):

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from fastapi import Depends, HTTPException, Query
 
-from elude.errors import InputError
+from elude.core.errors import InputError
 from elude_api.callers import Caller as Caller
 from elude_api.callers import identify
 from elude_api.service import Service, TheService

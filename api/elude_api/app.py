@@ -5,7 +5,7 @@ from pkgutil import iter_modules
 
 from fastapi import FastAPI
 
-from elude.version import VERSION
+from elude.core.version import VERSION
 from elude_api import errors, routes
 from elude_api.addresses import ShareLinks
 from elude_api.middleware.limits import LimitBodies

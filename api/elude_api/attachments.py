@@ -11,7 +11,7 @@ from fastapi import Response
 from fastapi.responses import StreamingResponse
 
 from elude.figures.report import POLICY, Report
-from elude.files.tabular import MEDIA_TYPES as TABLE_TYPES
+from elude.results.files.tabular import MEDIA_TYPES as TABLE_TYPES
 from elude_api.errors import documented
 
 MEDIA_TYPES = TABLE_TYPES | {

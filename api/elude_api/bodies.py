@@ -9,10 +9,10 @@ from fastapi import Depends, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from pydantic import Field
 
-from elude.errors import SpecError
+from elude.core.errors import SpecError
 from elude.spec.reading import Document, read_bytes
 
-Lifetime = Annotated[float, Field(gt=0, le=100 * 365 * 24 * 3600)] | None
+Duration = Annotated[float, Field(gt=0, le=100 * 365 * 24 * 3600)] | None
 
 
 async def _document(request: Request) -> Document:

@@ -12,20 +12,20 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
 
-from elude.errors import EludeError, InputError
-from elude.files.disk import write_file
-from elude.files.exporting import FORMATS, choose_format
+from elude.core.errors import EludeError, InputError
+from elude.results.files.disk import write_file
+from elude.results.files.formats import FORMATS, choose_format
 from elude_api.connection import Connection, Json
 from elude_api.connection import Unreachable as Unreachable
 from elude_api.items import is_sweep, item_path, run_path
 
 if TYPE_CHECKING:
-    from elude.bundles.reading import Bundle
-    from elude.runs.result import Result
-    from elude.runs.running import Source
+    from elude.results.reading import Bundle
+    from elude.results.run import Result
+    from elude.results.sweep import SweepResult
+    from elude.running.local import Source
     from elude.spec.model import Spec
-    from elude.sweeps.plan import Sweep
-    from elude.sweeps.result import SweepResult
+    from elude.spec.sweeps.plan import Sweep
 
 PathName = str | os.PathLike[str]
 
@@ -49,9 +49,9 @@ class Link:
 class Client(Connection):
     def submit(self, spec: "Source | Spec | Sweep") -> str:
         """Queues a run or a sweep, given as `elude.run` takes it, and returns its id."""
-        from elude.runs.earlier import with_earlier_runs
-        from elude.runs.running import load
-        from elude.sweeps.plan import plain
+        from elude.running.earlier import with_earlier_runs
+        from elude.running.local import load
+        from elude.spec.sweeps.plan import plain
 
         document = load(spec if isinstance(spec, str | os.PathLike | Mapping) else spec.to_dict())
         with document.naming_lines():
@@ -65,7 +65,7 @@ class Client(Connection):
         (standing,) = deque(self.standings(item, timeout), maxlen=1)
         failed = standing.get("counts", {}).get("failed")
         if standing["status"] == "failed" and failed:
-            from elude.runs.running import FailedMembersWarning
+            from elude.running.local import FailedMembersWarning
 
             warnings.warn(f"{failed:,} runs of sweep {item} failed", FailedMembersWarning, stacklevel=2)
         elif standing["status"] != "finished":
@@ -101,12 +101,12 @@ class Client(Connection):
         return self.bundle(run_id).run(run_id).result()
 
     def sweep_result(self, sweep_id: str) -> "SweepResult":
-        from elude.sweeps.result import SweepResult
+        from elude.results.sweep import SweepResult
 
         return SweepResult.of(self.bundle(sweep_id))
 
     def bundle(self, item: str) -> "Bundle":
-        from elude.bundles.reading import Bundle
+        from elude.results.reading import Bundle
 
         return Bundle.of(self.download(f"{item_path(item)}/bundle", compress=not self.is_local))
 

@@ -10,7 +10,7 @@ from urllib.parse import parse_qs, unquote, urlsplit
 
 import httpx
 
-from elude.errors import EludeError, Fault, InputError, SpecError
+from elude.core.errors import EludeError, Fault, InputError, SpecError
 from elude_api.items import run_path
 from elude_store.folder import DEFAULT_PORT, DataFolder
 

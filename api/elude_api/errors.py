@@ -11,8 +11,8 @@ from pydantic import BaseModel
 from sqlalchemy.exc import DBAPIError
 from starlette.requests import ClientDisconnect
 
-from elude.errors import EludeError, Fault, InputError, SpecError
-from elude.files.tabular import MissingExtra
+from elude.core.errors import EludeError, Fault, InputError, SpecError
+from elude.results.files.tabular import MissingExtra
 from elude.spec.description import OtherVersion
 from elude_store.database import in_one_line, is_outage
 from elude_store.errors import Conflict, NotFound

@@ -9,13 +9,13 @@ from typing import Annotated
 
 from fastapi import Depends, Request
 
-from elude_api.audience import Audience
+from elude_api.stream_hub import StreamHub
 from elude_store import shares, tokens
 from elude_store.database import Database
 from elude_store.describing import describe_earlier_runs
 from elude_store.runs import ACTIVE, Run
 from elude_store.scheduling import workers
-from elude_worker import upkeep
+from elude_worker import maintenance
 from elude_worker.broker import Broker, open_broker
 from elude_worker.config import Config
 from elude_worker.worker import Worker
@@ -32,7 +32,7 @@ class Service:
     """The embedded worker, which there is unless ELUDE_BROKER_URL is set."""
     owner_token: str = field(repr=False)
     owner_fingerprint: str = field(repr=False)
-    audience: Audience = field(default_factory=Audience)
+    stream_hub: StreamHub = field(default_factory=StreamHub)
     stopping: threading.Event = field(default_factory=threading.Event)
     """Set when the server is told to stop. Open streams end on it, since they would otherwise hold the server up."""
     _roster: tuple[float, Sequence[workers.Worker]] = field(default=(0.0, ()), repr=False)
@@ -41,19 +41,21 @@ class Service:
     def open(cls, config: Config) -> "Service":
         broker, database = open_broker(config), config.open_database()
         describe_earlier_runs(database)
-        audience = Audience()
-        worker = None if config.broker_url else Worker(config, database, broker, on_rest=audience.rouse)
+        stream_hub = StreamHub()
+        worker = None if config.broker_url else Worker(config, database, broker, on_rest=stream_hub.rouse)
         owner_token = config.owner_token()
         fingerprint = tokens.fingerprint(owner_token)
         with database.write() as connection:
             shares.adopt(connection, fingerprint)
-        return cls(config, database, broker, worker, owner_token, fingerprint, audience)
+        return cls(config, database, broker, worker, owner_token, fingerprint, stream_hub)
 
     def start(self) -> None:
         if self.worker:
             self.worker.start()
         else:
-            upkeep.repeat(partial(upkeep.take_back_overdue, self.database), self.config.upkeep_seconds, self.stopping)
+            maintenance.repeat(
+                partial(maintenance.take_back_overdue, self.database), self.config.maintenance_seconds, self.stopping
+            )
 
     def stop(self) -> None:
         self.stopping.set()

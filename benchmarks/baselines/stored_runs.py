@@ -5,8 +5,8 @@ from types import SimpleNamespace
 import numpy as np
 from sqlalchemy import insert
 
-from elude.contracts import Block
-from elude.metrics import digest_of
+from elude.core.contracts import Block
+from elude.core.metrics import digest_of
 from elude.spec.model import Spec
 from elude_store import runs, tables
 from elude_store.database import now

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from elude.errors import InputError
+from elude.core.errors import InputError
 from elude_cli.run import Threads
 from elude_cli.terminal import print_json, print_table, progress_bar
 
@@ -54,7 +54,7 @@ def calibrate(
 
 
 def _world_of(path: Path | None, phase: int | None) -> "WorldRules":
-    from elude.runs.running import load
+    from elude.running.local import load
     from elude.spec.model import Spec
     from elude.world.problem import WorldSettings
 

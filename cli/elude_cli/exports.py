@@ -8,16 +8,16 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from elude.errors import EludeError, InputError
-from elude.files.exporting import FORMATS, choose_format
+from elude.core.errors import EludeError, InputError
+from elude.results.files.formats import FORMATS, choose_format
 from elude_cli.connecting import connect
 from elude_cli.run import Threads
 from elude_cli.serve import PluginFiles
 from elude_cli.terminal import JsonFlag, as_text, print_json
 
 if TYPE_CHECKING:
-    from elude.bundles.reading import Bundle
-    from elude.runs.result import Result
+    from elude.results.reading import Bundle
+    from elude.results.run import Result
     from elude_api.client import Client
 
 app = typer.Typer()
@@ -42,7 +42,7 @@ def _on_server(sources: list[str]) -> "tuple[Client, list[str]] | None":
 
 
 def _bundles_at(path: Path) -> "list[Bundle]":
-    from elude.bundles.loading import bundles_at, loose_runs
+    from elude.results.loading import bundles_at, loose_runs
 
     return bundles_at(path) or [loose_runs(path)]
 
@@ -74,7 +74,7 @@ def export(
     plugin: PluginFiles = None,
 ) -> None:
     """Write a self-contained HTML report (the default), a bundle, a table or the strategies."""
-    from elude.files.disk import is_stream, write_file
+    from elude.results.files.disk import is_stream, write_file
 
     folder = out if out and out.is_dir() else None
     form = choose_format(None if folder else out, "bundle" if bundle else form, table)
@@ -85,7 +85,7 @@ def export(
     if client:
         client.export(sources, out, table, form)
     else:
-        from elude.bundles.loading import load_result
+        from elude.results.loading import load_result
 
         if len(sources) > 1:
             raise InputError("from files, only one run or sweep can be exported; import them into a server for more")

@@ -12,8 +12,8 @@ from typing import Annotated
 import typer
 
 import elude_cli
-from elude.errors import EludeError, InputError
-from elude.version import ENGINE_VERSION, VERSION
+from elude.core.errors import EludeError, InputError
+from elude.core.version import ENGINE_VERSION, VERSION
 from elude_cli.terminal import as_text
 
 BAD_INPUT, FAILURE = 2, 1

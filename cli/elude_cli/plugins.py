@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from elude.errors import EludeError, InputError, SpecError
+from elude.core.errors import EludeError, InputError, SpecError
 from elude_cli.serve import PluginFiles
 from elude_cli.terminal import as_text, print_json, print_table
 
@@ -70,9 +70,10 @@ def check(
     as_json: AsJson = False,
 ) -> None:
     """Check that problems and learners keep the contracts. Give a spec file to use other than default settings."""
+    from elude.core.blame import explain
     from elude.core.registry import BUILT_IN
     from elude.kinds import registries
-    from elude.plugins import conformance, explain, load_files
+    from elude.plugins import conformance, load_files
 
     with plugin_output_aside():
         load_files(plugin or [])
@@ -100,7 +101,7 @@ def check(
 
 
 def _read(subject: str) -> Any:
-    from elude.runs.running import load
+    from elude.running.local import load
 
     if Path(subject).suffix.lower() == ".py":
         raise InputError(f"to check the kinds in a Python file, write: elude check --plugin {subject}")

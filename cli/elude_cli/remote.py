@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from elude.errors import EludeError, InputError
+from elude.core.errors import EludeError, InputError
 from elude_api.items import id_in, is_sweep, item_path
 from elude_cli.connecting import connect
-from elude_cli.lifetimes import local_time
+from elude_cli.durations import local_time
 from elude_cli.sweeps import Watch, print_sweep, watch_sweep
 from elude_cli.terminal import JsonFlag, print_json, print_run, print_table, progress_bar
 

@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from elude.errors import EludeError
+from elude.core.errors import EludeError
 from elude_cli.plugins import plugin_output_aside
 from elude_cli.sweeps import print_sweep
 from elude_cli.terminal import JsonFlag, as_text, print_json, print_run, progress_bar
 
 if TYPE_CHECKING:
     from elude.spec.model import Spec
-    from elude.sweeps.plan import Sweep
+    from elude.spec.sweeps.plan import Sweep
 
 app = typer.Typer()
 Threads = Annotated[int | None, typer.Option(min=1, help="How many cores to use; all by default.")]
@@ -30,9 +30,10 @@ def run(
     plugin: Annotated[list[Path] | None, typer.Option(help="A Python file of your own kinds; repeatable.")] = None,
 ) -> None:
     """Run a spec or a sweep here, with no server and no database."""
-    from elude.plugins import explain, load_files
-    from elude.runs.running import prepare
-    from elude.sweeps.plan import Sweep
+    from elude.core.blame import explain
+    from elude.plugins import load_files
+    from elude.running.local import prepare
+    from elude.spec.sweeps.plan import Sweep
 
     try:
         with plugin_output_aside():
@@ -50,7 +51,7 @@ def run(
 
 
 def _run_one(spec: "Spec", threads: int | None, out: Path | None) -> dict[str, Any]:
-    from elude.runs.running import run_one
+    from elude.running.local import run_one
 
     if not spec.is_ours and signal.getsignal(signal.SIGINT) is signal.default_int_handler:
         signal.signal(signal.SIGINT, signal.SIG_DFL)  # Python would not hear it inside a plug-in's compiled call.
@@ -59,7 +60,7 @@ def _run_one(spec: "Spec", threads: int | None, out: Path | None) -> dict[str, A
 
 
 def _run_sweep(sweep: "Sweep", threads: int | None, out: Path | None) -> dict[str, Any]:
-    from elude.runs.running import FailedMembersWarning, run_sweep
+    from elude.running.local import FailedMembersWarning, run_sweep
 
     with progress_bar(sweep.name) as show, warnings.catch_warnings(action="ignore", category=FailedMembersWarning):
         try:

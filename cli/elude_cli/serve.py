@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from elude.errors import EludeError
+from elude.core.errors import EludeError
 from elude_store.folder import DEFAULT_PORT
 
 app = typer.Typer()

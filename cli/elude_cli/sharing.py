@@ -6,10 +6,10 @@ from typing import Annotated
 
 import typer
 
-from elude.errors import InputError
+from elude.core.errors import InputError
 from elude_api.items import id_in
 from elude_cli.connecting import connect
-from elude_cli.lifetimes import Expires, local_time, seconds_in
+from elude_cli.durations import Expires, local_time, seconds_in
 from elude_cli.terminal import JsonFlag, as_text, print_json, print_table
 
 app = typer.Typer()

@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from elude.errors import EludeError, InputError
+from elude.core.errors import EludeError, InputError
+from elude.spec.labels import best_first
 from elude.statistics.estimates import in_words
-from elude.statistics.labels import best_first
 from elude_api.items import id_in, is_sweep, item_path
 from elude_cli.connecting import connect
-from elude_cli.lifetimes import local_time
+from elude_cli.durations import local_time
 from elude_cli.terminal import JsonFlag, as_text, print_json, print_table, progress_bar
 
 if TYPE_CHECKING:

@@ -8,9 +8,9 @@ from typing import Annotated, Any, Literal
 
 from fastapi import Depends, Query
 
-from elude.contracts import Json
+from elude.core.contracts import Json
 from elude.figures import grid_figure
-from elude.statistics.labels import Scalar, as_text, best_first, short_names, sort_key
+from elude.spec.labels import Scalar, as_text, best_first, short_names, sort_key
 from elude.statistics.table import Group, scales_of
 from elude_dashboard.views import cards
 

@@ -5,10 +5,10 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from elude.core.version import VERSION
 from elude.figures.tables import cell_text
+from elude.spec.labels import as_text
 from elude.statistics.estimates import in_words
-from elude.statistics.labels import as_text
-from elude.version import VERSION
 from elude_api.access import MOST_COMPARED
 from elude_api.views.times import moment
 from elude_dashboard.assets import asset_url, own_assets

@@ -12,7 +12,7 @@ from fastapi.routing import APIRoute
 from sqlalchemy.exc import DBAPIError
 from starlette.exceptions import HTTPException
 
-from elude.errors import EludeError, InputError
+from elude.core.errors import EludeError, InputError
 from elude_api.addresses import BrowserKeys, new_key
 from elude_api.callers import Caller, account_of
 from elude_api.sign_ins import HINT

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from elude.errors import SpecError
+from elude.core.errors import SpecError
 from elude.spec import yaml_text
 
 MARK = "$yaml"

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from fastapi import Depends, Query, Response
 
-from elude.contracts import Json
+from elude.core.contracts import Json
 from elude.figures import View
 from elude_api.routes.results import LARGEST_CURSOR
 from elude_store.runs import Run
@@ -39,5 +39,5 @@ def json_view(content: bytes) -> Response:
 
 
 def points_for(view: View) -> int | None:
-    """How far a whole curve may be thinned before it is cut to the view."""
+    """How far a whole curve may be downsampled before it is cut to the view."""
     return 2 * view.width if (view.first, view.last) == (1, None) else None

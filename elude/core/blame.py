@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from elude.errors import EludeError
+from elude.core.errors import EludeError
 
 LONGEST_MESSAGE = 1000
 OURS = Path(__file__).parents[1]

@@ -11,9 +11,9 @@ from pathlib import Path
 from typing import Any
 from zlib import crc32
 
-from elude.contracts import Kind
 from elude.core.blame import explain
-from elude.errors import InputError
+from elude.core.contracts import Kind
+from elude.core.errors import InputError
 
 VARIABLE = "ELUDE_PLUGINS"
 

@@ -11,10 +11,10 @@ from typing import Any, ClassVar, Generic, NoReturn, Protocol, TypeVar, cast
 
 from pydantic import BaseModel, ConfigDict
 
-from elude.contracts import BaseProblem, Kind
 from elude.core import plugin_files
 from elude.core.blame import explain
-from elude.errors import InputError, SpecError, suggest
+from elude.core.contracts import BaseProblem, Kind
+from elude.core.errors import InputError, SpecError, suggest
 
 K = TypeVar("K", bound=Kind)
 
@@ -37,7 +37,7 @@ class Proxies(Protocol):
     """Gives classes that take the place of outside ones."""
 
     def origins_in_files(self, role: str) -> dict[str, str]: ...
-    def stand_in(self, role: str, name: str) -> type: ...
+    def proxy(self, role: str, name: str) -> type: ...
 
 
 class Registry(Generic[K]):
@@ -86,13 +86,13 @@ class Registry(Generic[K]):
         return name in self._added and name not in self._offers
 
     def is_kept_out(self, name: str) -> bool:
-        """Whether this process has only a stand-in for it."""
+        """Whether this process has only a proxy for it."""
         return bool(self.proxies) and not self.is_ours(name) and name in self._offers
 
     def apart(self, name: str) -> type[K]:
-        """A stand-in even for a kind of our own, for when it is to call one that is kept out."""
+        """A proxy even for a kind of our own, for when it is to call one that is kept out."""
         if self.proxies and name not in self._apart:
-            self._apart[name] = self.proxies.stand_in(self.role, name)
+            self._apart[name] = self.proxies.proxy(self.role, name)
         return self._apart[name]
 
     def get(self, name: str) -> type[K]:
@@ -153,7 +153,7 @@ class Registry(Generic[K]):
             return self._installed | self.in_files()
         origins = {name: offer.origin for name, offer in self._installed.items()}
         return self._installed | {
-            name: Offer(origin, partial(self.proxies.stand_in, self.role, name))
+            name: Offer(origin, partial(self.proxies.proxy, self.role, name))
             for name, origin in (origins | self.proxies.origins_in_files(self.role)).items()
             if not self.is_ours(name)
         }

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from elude.errors import SpecError
+from elude.core.errors import SpecError
 
 MAX_BYTES = 4 * 2**20
 

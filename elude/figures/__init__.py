@@ -5,10 +5,11 @@ Figures are plain dicts that hold NumPy arrays, because Plotly's validation cost
 
 import lazy_loader
 
+from elude.core.style import label
 from elude.figures.comparing import Band, bands_figure, grid_figure, overlay_figure
-from elude.figures.encoding import to_json
+from elude.figures.encoding import as_plotly, to_json
 from elude.figures.runs import plot, run_figures
-from elude.figures.style import View, as_plotly, label
+from elude.figures.view import View
 
 __getattr__, _, _ = lazy_loader.attach(__name__, ["report"])
 __all__ = [

@@ -4,11 +4,12 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from elude.contracts import Json
+from elude.core.contracts import Json
+from elude.core.phases import Span, phase_at
+from elude.core.style import NEUTRAL, axis, label, layout
 from elude.figures.curves import iteration_axis
 from elude.figures.phases import phase_colours, shade_phases
-from elude.figures.style import NEUTRAL, View, axis, label, layout
-from elude.phases import Span, phase_at
+from elude.figures.view import View
 
 MOST_BARS = 400
 LABELLED_BARS = 40

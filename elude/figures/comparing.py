@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from elude.charts import Chart
-from elude.contracts import Columns, Floats, Json
+from elude.core.charts import Chart
+from elude.core.contracts import Columns, Floats, Json
+from elude.core.phases import Span
+from elude.core.style import BLUES, axis, colour_bar, label, layout, line_style, tint
 from elude.figures.curves import EDGE_ROWS, band, chart_layout, line, room_for_levels
-from elude.figures.style import BLUES, WHOLE, View, axis, colour_bar, label, layout, line_style, tint
-from elude.phases import Span
-from elude.statistics.thinning import outline
+from elude.figures.view import WHOLE, View
+from elude.statistics.downsampling import outline
 
 POINTS_PER_FIGURE = 16_000
 FEWEST_POINTS = 100

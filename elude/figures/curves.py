@@ -6,12 +6,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from elude.charts import Chart, Series
-from elude.contracts import Columns, Floats, Json
+from elude.core.charts import Chart, Series
+from elude.core.contracts import Columns, Floats, Json
+from elude.core.phases import Span
+from elude.core.style import HEAT, NEUTRAL, axis, colour_bar, label, layout, line_style, tint
 from elude.figures.phases import shade_phases
-from elude.figures.style import HEAT, NEUTRAL, WHOLE, View, axis, colour_bar, label, layout, line_style, tint
-from elude.phases import Span
-from elude.statistics.thinning import outline
+from elude.figures.view import WHOLE, View
+from elude.statistics.downsampling import outline
 
 EDGE_ROWS = 20
 """Rows taken from beyond the view, so that sparse lines reach its edges."""

@@ -5,7 +5,10 @@ from typing import Any
 
 import numpy as np
 import orjson
+import plotly
 from numpy.typing import NDArray
+
+from elude.core.contracts import Json
 
 INVISIBLE = 1e-5
 """The share of an array's range by which single precision may move a point."""
@@ -30,3 +33,8 @@ def _smallest_type(values: NDArray[Any]) -> str:
     if values.dtype.kind != "f":
         return "<u2" if low >= 0 and high < 2**16 else "<i4" if size < 2**31 else "<f8"
     return "<f4" if 1e-30 < size < 1e30 and size * 2**-24 <= (high - low) * INVISIBLE else "<f8"
+
+
+def as_plotly(figure: Json) -> Any:
+    """The figure as a `plotly.graph_objects.Figure`, for notebooks and scripts."""
+    return plotly.graph_objects.Figure(figure["data"], {"template": "none"} | figure["layout"])

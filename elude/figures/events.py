@@ -5,8 +5,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from elude.contracts import Json
-from elude.figures.style import COLOURS, NEUTRAL, View, axis, label
+from elude.core.contracts import Json
+from elude.core.style import COLOURS, NEUTRAL, axis, label
+from elude.figures.view import View
 
 LOOKS = {
     "change_detected": ("detection", "triangle-down", COLOURS[3]),

@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 
-from elude.contracts import Json
-from elude.figures.style import COLOURS, View, label, tint
-from elude.phases import Span
+from elude.core.contracts import Json
+from elude.core.phases import Span
+from elude.core.style import COLOURS, label, tint
+from elude.figures.view import View
 
 NARROWEST_PIXELS = 6
 LETTER_PIXELS = 6.2

@@ -5,11 +5,11 @@ from html import escape
 from importlib.resources import files
 from typing import Self
 
-from elude.contracts import Json
+from elude.core.contracts import Json
+from elude.core.metrics import digest_of
 from elude.figures.encoding import to_json
 from elude.figures.runs import run_figures, run_pictures
 from elude.figures.tables import cell_text, headline_measures, phase_table
-from elude.metrics import digest_of
 from elude.spec import yaml_text
 from elude.spec.description import Run
 

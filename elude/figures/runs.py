@@ -3,12 +3,14 @@
 from collections.abc import Sequence
 from typing import Any
 
-from elude.contracts import Columns, Json
-from elude.errors import InputError, suggest
+from elude.core.contracts import Columns, Json
+from elude.core.errors import InputError, suggest
+from elude.core.style import layout
 from elude.figures.archive import archive_entries, archive_figure
 from elude.figures.curves import chart_figure
+from elude.figures.encoding import as_plotly
 from elude.figures.events import mark_events
-from elude.figures.style import WHOLE, View, as_plotly, layout
+from elude.figures.view import WHOLE, View
 from elude.spec.description import Description, Run
 
 MAIN_HEIGHT = 400

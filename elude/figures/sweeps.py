@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from elude.charts import Chart
-from elude.contracts import Json
+from elude.core.charts import Chart
+from elude.core.contracts import Json
+from elude.core.phases import Span
 from elude.figures.comparing import Band, bands_figure
-from elude.figures.style import WHOLE, View
-from elude.phases import Span
+from elude.figures.view import WHOLE, View
 
 
 def curves_figure(found: Json, title: str | None = None, view: View = WHOLE) -> Json:

@@ -4,8 +4,8 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from elude.charts import Measure
-from elude.contracts import Json
+from elude.core.charts import Measure
+from elude.core.contracts import Json
 
 PHASE_HEADINGS = {"final": "Final level", "recovery": "Iterations to recover"}
 

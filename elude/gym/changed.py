@@ -10,7 +10,7 @@ import gymnasium
 import numpy as np
 from gymnasium import spaces
 
-from elude.errors import InputError
+from elude.core.errors import InputError
 from elude.gym.environments import Facts, Parameters, global_generators_borrowed, seed_global_generators
 from elude.gym.spaces import output_count
 

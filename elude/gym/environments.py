@@ -18,7 +18,7 @@ from gymnasium import spaces
 from gymnasium.envs.registration import EnvSpec, load_env_creator
 
 from elude.core.blame import explain
-from elude.errors import SpecError
+from elude.core.errors import SpecError
 from elude.gym.spaces import decoder, encoder, output_count
 
 Parameters = Mapping[str, float]

@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from elude.compiling import stage
-from elude.contracts import Floats
-from elude.errors import InputError
+from elude.core.contracts import Floats
+from elude.core.errors import InputError
 from elude.gym.changed import Changed
 from elude.gym.physics import PHYSICS, Constants, Outcome
 from elude.gym.policy import Sizes, compiled, forward, policy
 from elude.gym.spaces import limits, squashed
+from elude.kernels.compiling import stage
 
 WHOLE, PLAIN = (int, np.integer), (float, int)
 

@@ -15,8 +15,8 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from elude.compiling import stage
-from elude.contracts import Floats
+from elude.core.contracts import Floats
+from elude.kernels.compiling import stage
 
 Constants = tuple[float, ...]
 Outcome = tuple[tuple[float, ...], float, bool]

@@ -9,9 +9,9 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
-from elude.compiling import Compiler, stage
-from elude.contracts import Floats
+from elude.core.contracts import Floats
 from elude.gym.spaces import MISFIT, Space, decoder, encoder
+from elude.kernels.compiling import Compiler, stage
 
 Sizes = NDArray[np.int64]
 

@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from elude.contracts import Experiment, Floats, Json, Record, Setup
+from elude.core.batch import Batch, Scores
 from elude.core.blame import explain
-from elude.errors import InputError, SpecError
+from elude.core.contracts import Experiment, Floats, Json, Record, Setup
+from elude.core.errors import InputError, SpecError
+from elude.core.phases import Span, lay_out, phase_at
+from elude.core.search.problem import Problem
 from elude.gym.settings import GymSettings, Parameters
-from elude.phases import Span, lay_out, phase_at
-from elude.search.batch import Batch, Scores
-from elude.search.problem import Problem
 
 if TYPE_CHECKING:
     from elude.gym.changed import Changed

@@ -4,27 +4,24 @@ import sys
 import threading
 import time
 from contextlib import suppress
-from typing import TYPE_CHECKING
+from typing import Any
 
 import numpy as np
 
-from elude.contracts import Block, Floats, Setup
-from elude.core import sending
-from elude.core.child import Child
-from elude.errors import EludeError
-from elude.search.batch import Batch, Scores
-from elude.search.experiment import SearchExperiment
-from elude.workers import Workers
-
-if TYPE_CHECKING:
-    from elude.search.problem import Problem
+from elude.core.batch import Batch, Scores
+from elude.core.contracts import Block, Floats, Setup
+from elude.core.errors import EludeError
+from elude.core.evaluator import Evaluator, Scorer
+from elude.core.parallel import sending
+from elude.core.parallel.child import Child
+from elude.core.search.experiment import SearchExperiment
 
 SECONDS_ALONE = 1.0
 """A child takes about this long to start, so a run that has worked less gets none."""
 SMALLEST_SHARE_SECONDS = 0.005
 
 
-class Processes(Workers):
+class Processes(Evaluator):
     """Starts children once that pays, and carries on alone until they are ready. They end with this object."""
 
     def __init__(self) -> None:
@@ -32,7 +29,7 @@ class Processes(Workers):
         self.ready: list[Child] = []
         self._started, self._seconds = 0, 0.0
 
-    def evaluate(self, problem: "Problem", batch: Batch) -> Scores:
+    def evaluate(self, problem: Scorer, batch: Batch) -> Scores:
         def score(job: tuple[Batch, Child | None]) -> Scores:
             share, child = job
             if child:
@@ -53,7 +50,7 @@ class Processes(Workers):
         return scores
 
 
-def _start_child(ready: list[Child], problem: "Problem", share: Batch, expected: Floats) -> None:
+def _start_child(ready: list[Child], problem: Any, share: Batch, expected: Floats) -> None:
     """A child must first repeat a known result: a script may have changed an installed environment only here."""
     with suppress(EludeError, OSError):
         recipe = sending.pack((type(problem), problem.settings.model_dump(mode="json"), problem.seed))
@@ -63,7 +60,7 @@ def _start_child(ready: list[Child], problem: "Problem", share: Batch, expected:
             ready.append(child)
 
 
-_made: list["Problem"] = []
+_made: list[Scorer] = []
 """In a child, the problem that it serves."""
 
 
@@ -82,7 +79,7 @@ class SharedExperiment(SearchExperiment):
         super().__init__(spec)
         self.processes = Processes()
 
-    def advance(self, workers: Workers, seconds: float) -> Block:
-        self.processes.threads = workers.threads
-        # Other kinds of workers share the episodes in their own way.
-        return super().advance(self.processes if type(workers) is Workers else workers, seconds)
+    def advance(self, evaluator: Evaluator, seconds: float) -> Block:
+        self.processes.threads = evaluator.threads
+        # Other evaluators share the episodes in their own way.
+        return super().advance(self.processes if type(evaluator) is Evaluator else evaluator, seconds)

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Annotated, Any, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from elude.errors import SpecError
-from elude.settings import MAX_ITERATIONS, Settings
+from elude.core.errors import SpecError
+from elude.core.settings import MAX_ITERATIONS, Settings
 
 if TYPE_CHECKING:
     from elude.gym.environments import Facts

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from elude.compiling import Compiler, stage
-from elude.contracts import Floats
+from elude.core.contracts import Floats
+from elude.kernels.compiling import Compiler, stage
 
 Space = spaces.Space[Any]
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from elude.compiling import stage
+from elude.kernels.compiling import stage
 from elude.kernels.lanes import Lanes, absolute, bits_of, fma, from_bits, minimum, signed_minimum
 
 SIGN = 1 << 31

@@ -5,10 +5,10 @@ from typing import Annotated, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from elude.contracts import Floats, Json
-from elude.errors import SpecError
-from elude.settings import FromRuns, Settings
-from elude.state import State
+from elude.core.contracts import Floats, Json
+from elude.core.errors import SpecError
+from elude.core.settings import FromRuns, Settings
+from elude.core.state import State
 
 
 class ArchiveSettings(Settings):

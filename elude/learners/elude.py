@@ -5,12 +5,12 @@ from typing import Any
 import numpy as np
 from pydantic import Field
 
-from elude.contracts import Floats, Json
-from elude.errors import SpecError
+from elude.core.contracts import Floats, Json
+from elude.core.errors import SpecError
+from elude.core.search.learner import Report, Space
+from elude.core.state import State
 from elude.learners.archive import Archive, ArchiveSettings
 from elude.learners.ring import Ring, RingSettings
-from elude.search.learner import Report, Space
-from elude.state import State
 
 
 class EludeSettings(RingSettings):

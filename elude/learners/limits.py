@@ -1,6 +1,6 @@
 """How large a swarm may be."""
 
-from elude.errors import SpecError
+from elude.core.errors import SpecError
 
 MAX_COORDINATES = 20_000_000
 

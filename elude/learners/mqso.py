@@ -5,13 +5,13 @@ from typing import Any, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from elude.charts import Chart, Series
-from elude.contracts import Floats, Record
-from elude.errors import SpecError
+from elude.core.charts import Chart, Series
+from elude.core.contracts import Floats, Record
+from elude.core.errors import SpecError
+from elude.core.search.learner import Learner, Report, Space
+from elude.core.settings import Settings
 from elude.learners import kernels
 from elude.learners.limits import check_size
-from elude.search.learner import Learner, Report, Space
-from elude.settings import Settings
 
 MAX_BATCH = 10_000
 WIDTH = 100.0

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 from pydantic import Field, field_validator
 
-from elude.contracts import Floats
+from elude.core.contracts import Floats
+from elude.core.search.learner import Report
 from elude.learners.ring import Ring, RingSettings
-from elude.search.learner import Report
 
 
 class PsoSettings(RingSettings):

@@ -7,14 +7,14 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field, model_validator
 
-from elude.charts import Chart, Series
-from elude.contracts import Floats
-from elude.errors import SpecError
+from elude.core.charts import Chart, Series
+from elude.core.contracts import Floats
+from elude.core.errors import SpecError
+from elude.core.search.learner import Learner, Space
+from elude.core.settings import Settings
+from elude.core.state import State
 from elude.learners import kernels
 from elude.learners.limits import check_size
-from elude.search.learner import Learner, Space
-from elude.settings import Settings
-from elude.state import State
 
 Indices = NDArray[np.intp]
 

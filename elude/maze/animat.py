@@ -7,12 +7,12 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
-from elude.charts import Chart, Series
-from elude.errors import EludeError
+from elude.core.charts import Chart, Series
+from elude.core.errors import EludeError
+from elude.core.state import State
 from elude.maze.learner import NO_MOVE, SUCCESSES, Animats, MazeLearner
 from elude.maze.maps.reading import write_grid
 from elude.maze.settings import MazeSettings
-from elude.state import State
 
 _COLLECTIONS: dict[str, Any] = {"list": list, "tuple": tuple, "set": set, "deque": deque}
 

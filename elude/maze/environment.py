@@ -13,11 +13,11 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
+from elude.core.errors import InputError, SpecError
 from elude.core.text_files import text_of
-from elude.errors import InputError, SpecError
+from elude.core.validation import validate
 from elude.maze.maps.reading import OBSTACLE, TARGET, Grid, write_grid
 from elude.maze.settings import Surroundings
-from elude.spec.faults import validate
 
 Info = dict[str, Any]
 NO_RUN = "no run is under way; call reset() first"

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from elude.contracts import Block, Experiment, Floats, Setup
-from elude.errors import EludeError
+from elude.core.contracts import Block, Experiment, Floats, Setup
+from elude.core.errors import EludeError
+from elude.core.evaluator import Evaluator
+from elude.core.state import State
 from elude.maze.learner import MOVES, SQUARES, SUCCESSES, Animats
-from elude.state import State
-from elude.workers import Workers
 
 COLUMNS = ("moves", "moves_error", "success")
 SMALLEST_SHARE_MOVES = 100_000
@@ -30,13 +30,13 @@ class MazeExperiment(Experiment):
         self._moves_per_run = len(animats.blocks) * animats.max_moves
         self._seconds_per_run = self._moves_per_run * animats.seconds_per_move
 
-    def advance(self, workers: Workers, seconds: float) -> Block:
+    def advance(self, evaluator: Evaluator, seconds: float) -> Block:
         first, deadline = self.iteration + 1, time.monotonic() + seconds
         tallies: list[NDArray[Any]] = []
         while not tallies or (not self.finished and time.monotonic() + self._seconds_per_run < deadline):
             start = time.monotonic()
             runs = int(max(1, min((deadline - start) / self._seconds_per_run, self.iterations - self.iteration)))
-            tallies.append(self._play(workers, runs))
+            tallies.append(self._play(evaluator, runs))
             self._seconds_per_run = max((time.monotonic() - start) / runs, 1e-8)
         return Block(first, self._rows(np.concatenate(tallies)))
 
@@ -47,12 +47,12 @@ class MazeExperiment(Experiment):
         super().restore(state)
         self.animats.restore(state, self.iteration)
 
-    def _play(self, workers: Workers, runs: int) -> NDArray[Any]:
-        blocks, threads = len(self.animats.blocks), workers.threads if self.animats.releases_gil else 1
+    def _play(self, evaluator: Evaluator, runs: int) -> NDArray[Any]:
+        blocks, threads = len(self.animats.blocks), evaluator.threads if self.animats.releases_gil else 1
         count = max(1, min(threads, blocks, runs * self._moves_per_run // SMALLEST_SHARE_MOVES))
         count = min(blocks, count * math.ceil(runs * self._moves_per_run / count / LARGEST_SHARE_MOVES))
         shares = [slice(*ends) for ends in pairwise(blocks * share // count for share in range(count + 1))]
-        tallies = np.sum(workers.map(lambda share: self.animats.play(self.iteration, runs, share), shares), axis=0)
+        tallies = np.sum(evaluator.map(lambda share: self.animats.play(self.iteration, runs, share), shares), axis=0)
         self.iteration += runs
         self._moves_per_run = int(tallies[-1, MOVES])
         return tallies

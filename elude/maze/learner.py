@@ -7,10 +7,10 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
-from elude.contracts import BaseLearner, Floats, Json
+from elude.core.contracts import BaseLearner, Floats, Json
+from elude.core.state import State
 from elude.maze.maps.grid import Maze
 from elude.maze.settings import MazeSettings
-from elude.state import State
 
 MOVES, SQUARES, SUCCESSES = range(3)
 """The first columns of tallies: a run's moves, their squares and its captures, each summed over blocks."""

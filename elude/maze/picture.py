@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from elude.contracts import Json
-from elude.figures.style import COLOURS, NEUTRAL, axis, layout, tint
+from elude.core.contracts import Json
+from elude.core.style import COLOURS, NEUTRAL, axis, layout, tint
 from elude.maze.learner import DEPENDS, NO_MOVE
 from elude.maze.maps.grid import MOVES, OFFSETS, Maze, as_flags
 from elude.maze.maps.reading import OBSTACLE, TARGET

@@ -3,9 +3,9 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, cast
 
-from elude.charts import Chart, Measure, Series
-from elude.contracts import BaseLearner, BaseProblem, Experiment, Json, Record, Setup
-from elude.errors import SpecError
+from elude.core.charts import Chart, Measure, Series
+from elude.core.contracts import BaseLearner, BaseProblem, Experiment, Json, Record, Setup
+from elude.core.errors import SpecError
 from elude.maze.experiment import MazeExperiment
 from elude.maze.learner import MazeLearner
 from elude.maze.picture import maze_picture

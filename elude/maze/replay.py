@@ -5,8 +5,8 @@ from typing import cast
 
 import numpy as np
 
-from elude.contracts import Json, Setup
-from elude.errors import InputError, suggest
+from elude.core.contracts import Json, Setup
+from elude.core.errors import InputError, suggest
 from elude.maze.learner import Animats, MazeLearner
 from elude.maze.maps.reading import write_grid
 

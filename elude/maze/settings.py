@@ -5,11 +5,11 @@ from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from elude.errors import InputError, SpecError
+from elude.core.errors import InputError, SpecError
+from elude.core.settings import FromFile, Settings
 from elude.maze.maps.grid import Maze
 from elude.maze.maps.reading import Legend, as_text, read_grid
 from elude.maze.maps.terrains import BUILT_IN, Terrain
-from elude.settings import FromFile, Settings
 
 DEFAULT_MAP = "default"
 MAX_MOVES_PER_BLOCK = 10**8

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from elude.charts import Measure
-from elude.contracts import Columns, Json
+from elude.core.charts import Measure
+from elude.core.contracts import Columns, Json
 from elude.maze.maps.optimum import optimum_with_memory
 from elude.maze.settings import MazeSettings
 

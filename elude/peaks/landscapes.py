@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from elude.contracts import Floats
+from elude.core.batch import Batch
+from elude.core.contracts import Floats
 from elude.peaks import kernels
 from elude.peaks.settings import PeaksSettings
-from elude.search.batch import Batch
 
 STREAM = 0x7065616B
 """Keeps the peaks' random numbers apart from the learner's, which has the same seed."""

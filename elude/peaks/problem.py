@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from elude.charts import Chart, Measure, Series
-from elude.contracts import Floats, Json, Record, Setup
-from elude.errors import InputError, SpecError
+from elude.core.batch import Batch, Scores
+from elude.core.charts import Chart, Measure, Series
+from elude.core.contracts import Floats, Json, Record, Setup
+from elude.core.errors import InputError, SpecError
+from elude.core.search.learner import Report
+from elude.core.search.problem import Problem
+from elude.core.state import State
 from elude.peaks.settings import PeaksSettings
-from elude.search.batch import Batch, Scores
-from elude.search.learner import Report
-from elude.search.problem import Problem
-from elude.state import State
 
 if TYPE_CHECKING:
     from elude.peaks.landscapes import Landscapes

@@ -4,8 +4,8 @@ from typing import ClassVar, Self
 
 from pydantic import Field, model_validator
 
-from elude.errors import SpecError
-from elude.settings import Settings
+from elude.core.errors import SpecError
+from elude.core.settings import Settings
 
 LARGE = 1e9
 MAX_EVALUATIONS = 10**8

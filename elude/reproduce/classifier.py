@@ -10,9 +10,9 @@ from elude.figures.sweeps import curves_figure
 from elude.figures.tables import Table
 from elude.reproduce.findings import Finding, Section, Verdict, all_of, in_each, within
 from elude.reproduce.lab import Lab
-from elude.runs.result import Result
+from elude.results.run import Result
+from elude.results.sweep import SweepResult
 from elude.statistics.estimates import estimate, in_words
-from elude.sweeps.result import SweepResult
 
 TITLE = "the classifier paper"
 SOURCE = (

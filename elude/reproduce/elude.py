@@ -5,16 +5,16 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from statistics import fmean, median
 
-from elude.contracts import Floats, Json
+from elude.core.contracts import Floats, Json
+from elude.core.search.levels import RECOVERED, recovery
 from elude.figures.sweeps import curves_figure
 from elude.figures.tables import Table
 from elude.reproduce.findings import Finding, Section, Verdict, all_of, in_each, lower_than, within
 from elude.reproduce.lab import Lab
-from elude.runs.result import Result
-from elude.search.levels import RECOVERED, recovery
+from elude.results.run import Result
+from elude.results.sweep import SweepResult
 from elude.statistics.curves import curve
 from elude.statistics.estimates import estimate, in_words
-from elude.sweeps.result import SweepResult
 
 TITLE = "the ELUDE paper"
 SOURCE = (

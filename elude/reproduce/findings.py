@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
-from elude.contracts import Json
+from elude.core.contracts import Json
 from elude.figures.tables import Table
 from elude.statistics.estimates import estimate
 from elude.statistics.ranks import differences

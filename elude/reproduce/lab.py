@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from elude.contracts import Json
-from elude.errors import EludeError
-from elude.runs.running import load, prepare, run_sweep
-from elude.sweeps.changes import Change, changed
-from elude.sweeps.plan import Sweep
-from elude.sweeps.result import SweepResult
+from elude.core.contracts import Json
+from elude.core.errors import EludeError
+from elude.results.sweep import SweepResult
+from elude.running.local import load, prepare, run_sweep
+from elude.spec.sweeps.changes import Change, changed
+from elude.spec.sweeps.plan import Sweep
 
 SPECS = Path(__file__).parent / "specs"
 

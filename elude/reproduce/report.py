@@ -5,15 +5,15 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from importlib import import_module
 
-from elude.contracts import Json
-from elude.errors import InputError, suggest
+from elude.core.contracts import Json
+from elude.core.errors import InputError, suggest
+from elude.core.version import ENGINE_VERSION, VERSION
 from elude.figures.report import Report
-from elude.files.disk import PathName, made_folder, write_files
 from elude.reproduce import PAPERS
 from elude.reproduce.findings import Finding, Section
 from elude.reproduce.lab import Lab, LabWatcher
+from elude.results.files.disk import PathName, made_folder, write_files
 from elude.spec import yaml_text
-from elude.version import ENGINE_VERSION, VERSION
 
 REPORT_NAME = "report.html"
 METHOD = (

@@ -10,14 +10,14 @@ from typing import Annotated, Any, Self
 
 from pydantic import Field, TypeAdapter
 
-from elude.charts import Chart, Measure, Series
-from elude.contracts import Columns, Floats, Json
-from elude.errors import InputError
-from elude.phases import Span
-from elude.search.problem import fitness_chart, search_measures, search_summary
+from elude.core.charts import Chart, Measure, Series
+from elude.core.contracts import Columns, Floats, Json
+from elude.core.errors import InputError
+from elude.core.phases import Span
+from elude.core.search.problem import fitness_chart, search_measures, search_summary
+from elude.core.state import State, as_plain
+from elude.core.version import ENGINE_VERSION
 from elude.spec.model import ROLES, Spec
-from elude.state import State, as_plain
-from elude.version import ENGINE_VERSION
 
 MOST_CHARTS_OF_UNKNOWN_KINDS = 20
 

@@ -9,11 +9,11 @@ from typing import Annotated, Any, Literal, get_args
 from pydantic import Field, StringConstraints, field_validator
 
 from elude import kinds
-from elude.contracts import BaseLearner, BaseProblem, Json
+from elude.core.contracts import BaseLearner, BaseProblem, Json
+from elude.core.errors import Fault, SpecError, suggest
 from elude.core.registry import MissingKind
-from elude.errors import Fault, SpecError, suggest
-from elude.settings import MAX_ITERATIONS, Name, Settings, Text
-from elude.spec.faults import validate
+from elude.core.settings import MAX_ITERATIONS, Name, Settings, Text
+from elude.core.validation import validate
 
 ROLES = ("problem", "learner")
 FIRST_VERSIONS = dict.fromkeys(ROLES, 1)
@@ -184,6 +184,12 @@ class Spec:
     def is_ours(self) -> bool:
         """Whether it runs nothing but elude's own code."""
         return all(kinds.registries[role].is_ours(name) for role, name in self.kinds.items())
+
+    @property
+    def thread_safe(self) -> bool:
+        """Whether it can run on any thread."""
+        problem = kinds.problems.is_ours(self.problem.kind) or getattr(self.problem, "releases_gil", False)
+        return problem and kinds.learners.is_ours(self.learner.kind)
 
     def to_dict(self) -> Json:
         """Plain data with every default written out, which `parse` reads back as the same run."""

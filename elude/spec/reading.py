@@ -11,8 +11,8 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
+from elude.core.errors import SpecError
 from elude.core.text_files import bytes_of, decode, text_of
-from elude.errors import SpecError
 from elude.spec import yaml_text
 
 Source = str | os.PathLike[str] | Mapping[str, Any]
@@ -123,7 +123,7 @@ def _without_duplicates(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return block
 
 
-def _read_faulty_json(text: str, slip: json.JSONDecodeError) -> Any:
+def _read_faulty_json(text: str, mistake: json.JSONDecodeError) -> Any:
     """YAML forgives a trailing comma or a bare word, but would take a comment for part of a key or a value."""
     if comment := next((found for found in _STRING_OR_COMMENT.finditer(text) if found[1]), None):
         line = text.count("\n", 0, comment.start()) + 1
@@ -133,7 +133,7 @@ def _read_faulty_json(text: str, slip: json.JSONDecodeError) -> Any:
     except SpecError as error:
         if "YAML" not in str(error):
             raise
-        raise SpecError.at("", f"not valid JSON: {slip.msg} (column {slip.colno})", slip.lineno) from None
+        raise SpecError.at("", f"not valid JSON: {mistake.msg} (column {mistake.colno})", mistake.lineno) from None
 
 
 def _with_names_as_typed(data: Any, text: str, read_floats_as_text: Callable[[], Any]) -> Any:

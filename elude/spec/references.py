@@ -10,8 +10,8 @@ from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
+from elude.core.errors import SpecError
 from elude.core.text_files import text_of
-from elude.errors import SpecError
 from elude.spec.reading import Document, Source, read_document
 
 FILE_ENDING = "_file"

@@ -5,12 +5,12 @@ from typing import Any, Self
 from pydantic import BaseModel, Field, model_validator
 
 from elude import kinds
-from elude.contracts import BaseProblem, Json, Kind
-from elude.errors import SpecError
-from elude.settings import FromFile, FromRuns, Settings
+from elude.core.contracts import BaseProblem, Json, Kind
+from elude.core.errors import SpecError
+from elude.core.settings import FromFile, FromRuns, Settings
 from elude.spec.model import Outline
 from elude.spec.references import FILE_ENDING, FILLS, RUNS_KEY
-from elude.sweeps.settings import SweepSettings
+from elude.spec.sweeps.settings import SweepSettings
 
 
 class EarlierRun(Settings):

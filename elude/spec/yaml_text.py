@@ -1,4 +1,4 @@
-"""YAML 1.2 with limits, and with messages for the slips that people make in it."""
+"""YAML 1.2 with limits, and with messages for the mistakes that people make in it."""
 
 import io
 import re
@@ -12,7 +12,7 @@ from ruamel.yaml.error import MarkedYAMLError, YAMLError
 from ruamel.yaml.reader import ReaderError
 from ruamel.yaml.representer import SafeRepresenter
 
-from elude.errors import SpecError
+from elude.core.errors import SpecError
 
 MAX_DEPTH = 32
 MAX_VALUES = 250_000

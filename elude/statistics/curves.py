@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from elude.charts import Chart, Series
-from elude.contracts import Floats, Json
-from elude.errors import InputError, suggest
+from elude.core.charts import Chart, Series
+from elude.core.contracts import Floats, Json
+from elude.core.errors import InputError, suggest
 from elude.spec.description import Description
+from elude.spec.labels import best_first
+from elude.statistics.downsampling import downsample
 from elude.statistics.estimates import t_factor
-from elude.statistics.labels import best_first
-from elude.statistics.thinning import thin
 
 MOST_CURVES = 12
 POINTS_PER_CURVE = 1000
@@ -43,7 +43,7 @@ def curve(series: Iterable[Floats], max_points: int | None = None) -> Json:
 
     kept = np.flatnonzero(totals[0])
     if max_points:
-        kept = thin({"iteration": kept + 1, "mean": totals[1, kept]}, max_points)["iteration"] - 1
+        kept = downsample({"iteration": kept + 1, "mean": totals[1, kept]}, max_points)["iteration"] - 1
     count, mean, squares, reached = totals[:, kept]
     counts, places = np.unique(count, return_inverse=True)
     factor = np.array([t_factor(int(each)) for each in counts])[places]

@@ -3,10 +3,10 @@
 import math
 from collections.abc import Sequence
 from functools import cache
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:  # the command line prints estimates, and needs no NumPy for that
-    from elude.contracts import Json
+import scipy
+
+from elude.core.contracts import Json
 
 CONFIDENCE = 0.95
 
@@ -16,12 +16,10 @@ def t_factor(count: int) -> float:
     """Standard errors in half of Student's interval for the mean of `count` values; NaN for fewer than two."""
     if count < 2:
         return math.nan
-    from scipy.special import stdtrit
-
-    return float(stdtrit(count - 1, (1 + CONFIDENCE) / 2))
+    return float(scipy.special.stdtrit(count - 1, (1 + CONFIDENCE) / 2))
 
 
-def estimate(values: Sequence[float], worst: float = math.inf) -> "Json":
+def estimate(values: Sequence[float], worst: float = math.inf) -> Json:
     """Infinity is a time that never came, and NaN a run with no valid value, which counts as `worst`.
 
     Both stay in the sample, and what they make infinite is None.

@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-from elude.contracts import Json
+from elude.core.contracts import Json
 from elude.spec.description import Run
+from elude.spec.labels import Scalar, differences, distinct_scalars, label_of, short_names, sort_key
 from elude.spec.sameness import fingerprint, in_effect
-from elude.statistics.labels import Scalar, differences, distinct_scalars, label_of, short_names, sort_key
 from elude.statistics.measures import UNMEASURED, Measures
 from elude.statistics.table import Group, Member
 

@@ -8,7 +8,7 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import Any, Self
 
-from elude.charts import Measure
+from elude.core.charts import Measure
 from elude.spec.description import Run
 
 

@@ -4,8 +4,8 @@ import math
 from collections.abc import Mapping, Sequence
 from itertools import combinations
 
-from elude.charts import Measure
-from elude.contracts import Json
+from elude.core.charts import Measure
+from elude.core.contracts import Json
 from elude.statistics.estimates import in_words, mean_of
 from elude.statistics.ranks import Difference, can_tell, differences, seeds_needed
 

@@ -8,7 +8,7 @@ from functools import cache, lru_cache
 
 import numpy as np
 
-from elude.contracts import Floats
+from elude.core.contracts import Floats
 
 ALPHA = 0.05
 LARGEST_EXACT = 2500

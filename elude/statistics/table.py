@@ -6,11 +6,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from elude.charts import Measure
-from elude.contracts import Json
-from elude.errors import InputError, suggest
+from elude.core.charts import Measure
+from elude.core.contracts import Json
+from elude.core.errors import InputError, suggest
+from elude.spec.labels import Scalar
 from elude.statistics.estimates import estimate
-from elude.statistics.labels import Scalar
 from elude.statistics.measures import UNMEASURED, Measures
 from elude.statistics.ranking import listed, names, rank
 

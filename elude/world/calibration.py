@@ -6,14 +6,14 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from elude.contracts import Floats
+from elude.core.batch import Batch
+from elude.core.contracts import Floats
+from elude.core.errors import InputError
+from elude.core.evaluator import Evaluator
 from elude.core.registry import Registry
-from elude.errors import InputError
-from elude.search.batch import Batch
-from elude.search.experiment import HELD_OUT_EVERY
-from elude.search.learner import Learner
-from elude.spec.faults import validate
-from elude.workers import Workers, usable_cores
+from elude.core.search.experiment import HELD_OUT_EVERY
+from elude.core.search.learner import Learner
+from elude.core.validation import validate
 from elude.world.problem import WorldProblem, WorldSettings
 from elude.world.settings import WorldRules
 from elude.world.tasks import TASKS, Task, read_tasks
@@ -50,9 +50,9 @@ def calibrate(
     """
     if iterations < HELD_OUT_EVERY:
         raise InputError(f"calibration needs at least {HELD_OUT_EVERY} iterations, not {iterations}")
-    seed, workers, calibration = int(read_seeds(seed)[0]), Workers(threads or usable_cores()), Calibration()
+    seed, evaluator, calibration = int(read_seeds(seed)[0]), Evaluator(threads), Calibration()
     for task in read_tasks(tasks):
-        name, trials = COUNT_OF[task], _Trials(world or World(), task, seed, workers)
+        name, trials = COUNT_OF[task], _Trials(world or World(), task, seed, evaluator)
         trained, untrained = trials.of_best(iterations, watch), trials.of_random()
         counts = trained[name]
         median, most = float(np.median(counts)), float(counts.max())
@@ -61,7 +61,7 @@ def calibrate(
         if task in ("grazing", "hunting"):
             level = median or most
         else:
-            paper = _Trials(World(), task, seed, workers)
+            paper = _Trials(World(), task, seed, evaluator)
             level = max(paper.scale[name] * untrained / paper.of_random(), 2 * median)
         if level:
             calibration.normalisers[name] = max(float(f"{level:.3g}"), 1)
@@ -76,10 +76,10 @@ def calibrate(
 class _Trials:
     """One task in one world."""
 
-    def __init__(self, world: WorldRules, task: Task, seed: int, workers: Workers) -> None:
+    def __init__(self, world: WorldRules, task: Task, seed: int, evaluator: Evaluator) -> None:
         settings = world.model_dump(include=World.model_fields.keys() - {"normalisers"})
         self.problem = WorldProblem(validate(WorldSettings, settings | {"phases": [{"tasks": task}]}), seed)
-        self.task, self.seed, self.workers, self.scale = task, seed, workers, self.problem.settings.scale
+        self.task, self.seed, self.evaluator, self.scale = task, seed, evaluator, self.problem.settings.scale
 
     def of_random(self) -> float:
         strategies = self.problem.space.sample(np.random.default_rng(self.seed), RANDOM_STRATEGIES)
@@ -115,4 +115,4 @@ class _Trials:
         return self._play(Batch(np.tile(strategy, (worlds, 1)), iteration, held_out=True))
 
     def _play(self, batch: Batch) -> Raw:
-        return self.workers.evaluate(self.problem, batch).counts
+        return self.evaluator.evaluate(self.problem, batch).counts

@@ -5,9 +5,9 @@ from typing import Annotated, Any, Self
 
 from pydantic import ConfigDict, Field, create_model, model_validator
 
-from elude.errors import SpecError
-from elude.settings import MAX_ITERATIONS, Settings
-from elude.spec.faults import validate
+from elude.core.errors import SpecError
+from elude.core.settings import MAX_ITERATIONS, Settings
+from elude.core.validation import validate
 from elude.world.settings import WorldRules
 from elude.world.tasks import Tasks
 

@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 
 from numpy.typing import ArrayLike
 
-from elude.contracts import Kind
+from elude.core.contracts import Kind
 
 
 class Controller(Kind, ABC):

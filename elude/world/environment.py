@@ -9,8 +9,8 @@ from gymnasium.spaces import Box
 from numpy.typing import ArrayLike, NDArray
 from pettingzoo import ParallelEnv
 
-from elude.errors import InputError
-from elude.spec.faults import validate
+from elude.core.errors import InputError
+from elude.core.validation import validate
 from elude.world.episode import Episode
 from elude.world.kernel.layout import KINDS
 from elude.world.problem import WorldProblem

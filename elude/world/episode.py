@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from elude.contracts import Floats
+from elude.core.contracts import Floats
 from elude.kernels.width import LANES
 from elude.world.kernel.layout import ACT, AGENTS, BEGIN, COUNTS, FITNESS, KINDS, RESULTS, SENSE, THINK
 from elude.world.simulation import Simulation

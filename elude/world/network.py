@@ -30,7 +30,7 @@ class Network(Controller):
 
     @classmethod
     def stage(cls) -> Callable[[Any], None]:
-        from elude.compiling import stage
+        from elude.kernels.compiling import stage
         from elude.kernels.lanes import fma
         from elude.kernels.maths import sigmoid2
         from elude.kernels.memory import load, load_row, store

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from elude.contracts import Floats
-from elude.errors import InputError
+from elude.core.contracts import Floats
+from elude.core.errors import InputError
 from elude.kernels.width import LANES, WIDTH
 from elude.world.kernel.layout import (
     AGENTS,

@@ -9,12 +9,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 from pydantic import Field, model_validator
 
-from elude.charts import Chart
-from elude.contracts import Json, Record, Setup
-from elude.errors import Fault, SpecError
-from elude.phases import Span, lay_out, phase_at
-from elude.search.batch import Batch, Scores
-from elude.search.problem import Problem
+from elude.core.batch import Batch, Scores
+from elude.core.charts import Chart
+from elude.core.contracts import Json, Record, Setup
+from elude.core.errors import Fault, SpecError
+from elude.core.phases import Span, lay_out, phase_at
+from elude.core.search.problem import Problem
 from elude.world.changes import Phase
 from elude.world.kernel.layout import FITNESS
 from elude.world.network import Network

@@ -27,9 +27,9 @@ from collections.abc import Callable, Mapping
 
 import numpy as np
 
-from elude.contracts import Floats, Json, Record
-from elude.errors import InputError
-from elude.phases import phase_at
+from elude.core.contracts import Floats, Json, Record
+from elude.core.errors import InputError
+from elude.core.phases import phase_at
 from elude.world.episode import Episode
 from elude.world.kernel.layout import AGENTS, CARNIVORES, FOOD, OBSTACLES
 from elude.world.settings import GRID
@@ -37,7 +37,7 @@ from elude.world.simulation import Simulation
 from elude.world.tasks import SENSES, Counts, read_tasks
 
 MOST_NUMBERS = 250_000
-"""Frames are thinned to hold about this many."""
+"""Frames are downsampled to hold about this many."""
 
 
 def replay(

@@ -6,8 +6,8 @@ from typing import Self
 
 from pydantic import Field, model_validator
 
-from elude.errors import SpecError
-from elude.settings import Settings
+from elude.core.errors import SpecError
+from elude.core.settings import Settings
 from elude.world.changes import Iterations, Phase
 
 MAX_PHASES = 1000

@@ -5,9 +5,9 @@ from typing import Annotated, NamedTuple, Self
 
 from pydantic import Field, field_validator, model_validator
 
+from elude.core.errors import SpecError
 from elude.core.registry import Registry
-from elude.errors import SpecError
-from elude.settings import Name, Settings
+from elude.core.settings import Name, Settings
 from elude.world.controller import Controller
 from elude.world.kernel.layout import MAX_BODIES
 from elude.world.network import Network

@@ -5,7 +5,7 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
-from elude.contracts import Floats
+from elude.core.contracts import Floats
 from elude.kernels.width import WIDTH
 from elude.world.kernel.layout import ACT, BEGIN, RESULTS, SENSE, THINK
 from elude.world.kernel.play import kernel_with

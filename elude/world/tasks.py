@@ -6,9 +6,9 @@ from typing import Annotated, Any, Literal, NamedTuple, get_args
 
 from pydantic import BeforeValidator, Field, TypeAdapter, ValidationError
 
-from elude.contracts import Floats
-from elude.errors import InputError, suggest
-from elude.settings import Settings
+from elude.core.contracts import Floats
+from elude.core.errors import InputError, suggest
+from elude.core.settings import Settings
 
 Task = Literal["grazing", "awareness", "survival", "hunting"]
 Sense = Literal["food", "agents", "carnivores", "obstacles"]

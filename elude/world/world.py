@@ -6,8 +6,8 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from elude.contracts import Floats
-from elude.errors import InputError
+from elude.core.contracts import Floats
+from elude.core.errors import InputError
 from elude.world.kernel.layout import COUNTS
 from elude.world.settings import WorldRules, controllers
 from elude.world.tasks import Counts, read_tasks

@@ -6,7 +6,7 @@ from functools import lru_cache
 import numpy as np
 from sqlalchemy import Connection, Executable, LargeBinary, bindparam, delete, func, insert, select
 
-from elude.contracts import Columns, Floats
+from elude.core.contracts import Columns, Floats
 from elude_store.errors import NotFound
 from elude_store.tables import blocks
 

@@ -14,7 +14,7 @@ from sqlalchemy.exc import ArgumentError, DBAPIError, InterfaceError, Operationa
 from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.functions import FunctionElement
 
-from elude.errors import EludeError, InputError
+from elude.core.errors import EludeError, InputError
 from elude_store import migrations
 
 BUSY_SECONDS = 30

@@ -4,7 +4,7 @@ import logging
 
 from sqlalchemy import select, update
 
-from elude.errors import EludeError
+from elude.core.errors import EludeError
 from elude_store.database import Database
 from elude_store.records import StoredRun
 from elude_store.tables import runs

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from elude.errors import EludeError, InputError
+from elude.core.errors import EludeError, InputError
 
 
 class NotFound(InputError):

@@ -10,13 +10,13 @@ import numpy as np
 import orjson
 from sqlalchemy import Executable, Row, Text, bindparam, cast, select
 
-from elude.bundles.checkpoints import UNCHECKED, check_fit
-from elude.contracts import Columns, Floats, Json
-from elude.errors import InputError, suggest
+from elude.core.contracts import Columns, Floats, Json
+from elude.core.errors import InputError, suggest
+from elude.core.state import State, unpack
 from elude.plugins import guarded_experiment
+from elude.plugins.checkpoints import UNCHECKED, check_fit
 from elude.spec.description import Description, Run
 from elude.spec.model import Spec
-from elude.state import State, unpack
 from elude_store import blocks, runs, tables
 from elude_store.database import Database
 

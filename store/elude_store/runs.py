@@ -9,10 +9,10 @@ from typing import Any, Literal
 
 from sqlalchemy import ColumnElement, Connection, Row, bindparam, delete, func, insert, select, update
 
-from elude.contracts import Json
-from elude.spec.faults import validate
+from elude.core.contracts import Json
+from elude.core.validation import validate
+from elude.core.version import ENGINE_VERSION
 from elude.spec.model import ROLES, Labels, Spec, versions_here
-from elude.version import ENGINE_VERSION
 from elude_store.database import now
 from elude_store.errors import Conflict, NotFound
 from elude_store.tables import runs

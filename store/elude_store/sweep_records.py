@@ -7,8 +7,8 @@ from typing import Any
 
 from sqlalchemy import Connection, Row, bindparam, select
 
-from elude.contracts import Floats, Json
-from elude.errors import InputError
+from elude.core.contracts import Floats, Json
+from elude.core.errors import InputError
 from elude.spec.description import MEASURES
 from elude.statistics.curves import MOST_CURVES, curves, leading_cells
 from elude.statistics.measures import UNMEASURED, Measures

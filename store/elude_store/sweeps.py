@@ -5,12 +5,11 @@ from typing import Any, Literal
 
 from sqlalchemy import Connection, Row, bindparam, delete, func, insert, select, update
 
-from elude.contracts import Json
-from elude.errors import SpecError
-from elude.sweeps.cells import CellReader, stored_members
-from elude.sweeps.plan import Sweep
-from elude.sweeps.settings import Seeds, check_size
-from elude.sweeps.status import status_of
+from elude.core.contracts import Json
+from elude.core.errors import SpecError
+from elude.spec.sweeps.cells import CellReader, stored_members
+from elude.spec.sweeps.plan import Sweep, status_of
+from elude.spec.sweeps.settings import Seeds, check_size
 from elude_store import runs as run_queries
 from elude_store.database import Database, now
 from elude_store.errors import Conflict, NotFound

@@ -2,7 +2,7 @@
 
 import pytest
 
-from elude.errors import EludeError, InputError
+from elude.core.errors import EludeError, InputError
 from elude_worker import redis_client
 from elude_worker.redis_broker import RedisBroker
 from tests.servers import SecureRedis

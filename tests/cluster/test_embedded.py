@@ -16,7 +16,7 @@ from tests.specs import small_world
 
 @pytest.fixture(scope="module")
 def shared(tmp_path_factory):
-    """With this lease, no run could carry on by its lapsing."""
+    """With this lease, no run could carry on by its expiring."""
     with Server(tmp_path_factory.mktemp("embedded"), *PLUGIN, ELUDE_LEASE_SECONDS=3600, ELUDE_CONCURRENCY=2) as server:
         yield server
 

@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from elude.search.batch import Batch, Scores
+from elude.core.batch import Batch, Scores
 from elude_worker import redis_client
 from elude_worker.fan_out import helping, payoff
 from elude_worker.fan_out.chunks import Line

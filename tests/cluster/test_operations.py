@@ -6,7 +6,7 @@ import signal
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from elude.version import ENGINE_VERSION
+from elude.core.version import ENGINE_VERSION
 from elude_worker.config import Config
 from tests.cluster.harness import QUICK, Cluster, assert_undisturbed, paced_spec
 from tests.servers import Redis, free_port

@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from elude.core import cores
+from elude.core.parallel import cores
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ import time
 import pytest
 from playwright.sync_api import expect
 
-from elude.runs import estimating
+from elude.running import estimating
 from elude.spec.model import Spec
 from tests.specs import small_world
 

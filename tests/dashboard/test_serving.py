@@ -11,10 +11,10 @@ import pytest
 from sqlalchemy.exc import OperationalError
 
 import elude_dashboard
-from elude.sweeps.plan import parse
+from elude.spec.sweeps.plan import parse
 from elude_api.app import create_app
 from elude_api.service import Service
-from elude_dashboard.memo import Memo
+from elude_dashboard.cache import Cache
 from elude_dashboard.pages.new import presets
 from elude_worker.config import Config
 from tests.specs import endless_world, small_world
@@ -98,7 +98,7 @@ def test_a_draft_with_values_that_json_lacks_is_explained(server):
 
 
 def test_viewers_share_one_build_until_it_has_rested():
-    memo, builds = Memo(size=2, rest_seconds=3600), []
+    memo, builds = Cache(size=2, rest_seconds=3600), []
 
     def build():
         time.sleep(0.01)

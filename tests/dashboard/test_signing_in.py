@@ -95,7 +95,7 @@ def test_going_back_keeps_a_draft_and_the_scrolling(visit):
 def test_a_lapsed_sign_in_asks_again_at_the_same_address(server, open_window):
     visit = open_window(server.url, base_url=server.url)
     visit.page.goto(server.link)
-    page, lapsed = visit.page, key_of(visit.page)
+    page, expired = visit.page, key_of(visit.page)
     visit.context.clear_cookies()
     expect(page.locator("#toast")).to_contain_text("sign-in has ended")
     page.goto("/workers?view=kept")
@@ -104,7 +104,7 @@ def test_a_lapsed_sign_in_asks_again_at_the_same_address(server, open_window):
     page.keyboard.press("Enter")
     expect(page.locator("h1")).to_contain_text("Workers")
     assert page.url == f"{server.url}/workers?view=kept"
-    assert key_of(page) != lapsed
+    assert key_of(page) != expired
     visit.excuse("401")
 
 

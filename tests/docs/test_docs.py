@@ -8,9 +8,9 @@ import sys
 import pytest
 from typer.main import get_command
 
-from elude.runs.running import prepare
+from elude.running.local import prepare
 from elude.spec.reading import read_bytes
-from elude.sweeps.plan import parse
+from elude.spec.sweeps.plan import parse
 from elude_cli.main import build
 from tests.manual import DOCS, ROOT, blocks, shell
 from tests.serving import environment

@@ -11,8 +11,8 @@ import numpy as np
 import pytest
 
 import elude
-from elude.bundles.container import BadBundle
-from elude.state import pack, unpack
+from elude.core.state import pack, unpack
+from elude.results.bundles.container import BadBundle
 from elude_api.client import Client
 from elude_store.errors import Conflict
 from elude_store.records import StoredRun

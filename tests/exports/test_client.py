@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 import elude
-from elude.errors import SpecError
-from elude.state import pack
+from elude.core.errors import SpecError
+from elude.core.state import pack
 from elude_api.client import Unfinished
 from tests.specs import endless_world, small_world
 

@@ -9,7 +9,7 @@ import pandas
 import pytest
 from sqlalchemy import update
 
-from elude.files.tabular import encode
+from elude.results.files.tabular import encode
 from elude.spec.model import Spec
 from elude_api.attachments import file_name
 from elude_store import blocks, runs, tables

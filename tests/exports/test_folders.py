@@ -14,9 +14,9 @@ from pathlib import Path
 import pytest
 
 import elude
-from elude.bundles import saving
-from elude.errors import EludeError, InputError, SpecError
-from elude.runs.running import prepare
+from elude.core.errors import EludeError, InputError, SpecError
+from elude.results import saving
+from elude.running.local import prepare
 from elude.statistics.grouping import group_runs
 from elude.statistics.table import analyse
 from tests.bundling import files_in, new_store, packed, take_up

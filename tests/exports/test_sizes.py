@@ -7,14 +7,14 @@ import numpy as np
 import pytest
 
 import elude
-from elude.bundles import format as layout
-from elude.bundles.container import BadBundle
-from elude.bundles.reading import Bundle
-from elude.files.packing import zipped
+from elude.core.state import pack
 from elude.learners.pso import Pso
-from elude.state import pack
-from elude.sweeps.plan import Sweep
-from elude.sweeps.settings import Seeds
+from elude.results.bundles import format as layout
+from elude.results.bundles.container import BadBundle
+from elude.results.files.packing import zipped
+from elude.results.reading import Bundle
+from elude.spec.sweeps.plan import Sweep
+from elude.spec.sweeps.settings import Seeds
 from elude_store import sweeps
 from elude_store.records import StoredRun
 from elude_store.sweep_records import StoredSweep

@@ -8,7 +8,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
-from elude.errors import EludeError
+from elude.core.errors import EludeError
 from elude_api.client import Client, Unfinished
 from elude_store.folder import DataFolder
 from tests.serving import ELUDE, environment, run_cli
@@ -20,18 +20,18 @@ def other():
 
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
-            stand_in.tokens.append(self.headers["Authorization"])
-            status, body = stand_in.answers.pop(0)
+            proxy.tokens.append(self.headers["Authorization"])
+            status, body = proxy.answers.pop(0)
             self.send_response(status)
             self.send_header("Location", "https://lab.example/elude")
             self.end_headers()
             self.wfile.write(body.encode())
 
-    with HTTPServer(("127.0.0.1", 0), Handler) as stand_in:
-        stand_in.url, stand_in.tokens = f"http://127.0.0.1:{stand_in.server_port}", []
-        threading.Thread(target=stand_in.serve_forever, args=[0.01], daemon=True).start()
-        yield stand_in
-        stand_in.shutdown()
+    with HTTPServer(("127.0.0.1", 0), Handler) as proxy:
+        proxy.url, proxy.tokens = f"http://127.0.0.1:{proxy.server_port}", []
+        threading.Thread(target=proxy.serve_forever, args=[0.01], daemon=True).start()
+        yield proxy
+        proxy.shutdown()
 
 
 @pytest.fixture(autouse=True)

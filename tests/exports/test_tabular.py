@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from elude.files.tabular import MissingExtra, encode
+from elude.results.files.tabular import MissingExtra, encode
 
 
 def csv_rows(*parts):

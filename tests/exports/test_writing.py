@@ -7,8 +7,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from elude.errors import InputError
-from elude.files.disk import write_file, write_files
+from elude.core.errors import InputError
+from elude.results.files.disk import write_file, write_files
 
 
 def failing():
@@ -51,7 +51,7 @@ def test_a_pipe_is_written_to(tmp_path):
 
 
 def test_standard_output_is_written_to_wherever_it_leads(tmp_path):
-    command = [sys.executable, "-c", "from elude.files.disk import *; write_file([b'new'], '/dev/stdout')"]
+    command = [sys.executable, "-c", "from elude.results.files.disk import *; write_file([b'new'], '/dev/stdout')"]
     assert subprocess.run(command, capture_output=True).stdout == b"new"
     with write_file([b"old "], tmp_path / "log").open("ab") as log:
         subprocess.run(command, stdout=log, check=True)

@@ -5,15 +5,15 @@ import numpy as np
 import pytest
 
 import elude
-from elude.charts import Chart, Series
-from elude.errors import InputError
+from elude.core.charts import Chart, Series
+from elude.core.errors import InputError
+from elude.core.phases import lay_out
 from elude.figures import Band, View, as_plotly, bands_figure, grid_figure, overlay_figure, run_figures, to_json
 from elude.figures.archive import archive_entries
 from elude.figures.curves import chart_figure
 from elude.figures.events import mark_events
 from elude.figures.runs import run_pictures
 from elude.figures.tables import cell_text
-from elude.phases import lay_out
 from tests.specs import small_world
 
 CHART = Chart("main", "Main", (Series("y", "y"),))

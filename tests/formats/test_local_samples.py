@@ -6,8 +6,8 @@ import shutil
 import pytest
 
 import elude
-from elude.errors import InputError
-from elude.runs.running import prepare
+from elude.core.errors import InputError
+from elude.running.local import prepare
 from elude_api.client import Client
 from tests.formats.drift import Drift
 from tests.formats.local_samples import HERE, SPECS, describe

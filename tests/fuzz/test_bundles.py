@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from sqlalchemy import delete
 
 import elude
-from elude.bundles.container import BadBundle
-from elude.metrics import digest_of
+from elude.core.metrics import digest_of
+from elude.results.bundles.container import BadBundle
 from elude_api.views.runs import RunView
 from elude_store import tables
 from elude_store.records import StoredRun

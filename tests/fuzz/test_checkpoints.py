@@ -12,11 +12,11 @@ import numpy as np
 import pytest
 
 import elude
-from elude.bundles.checkpoints import check_fit
-from elude.bundles.container import BadBundle
+from elude.core.evaluator import Evaluator
+from elude.core.state import pack, unpack
 from elude.maze import experiment as maze_experiment
-from elude.state import pack, unpack
-from elude.workers import Workers
+from elude.plugins.checkpoints import check_fit
+from elude.results.bundles.container import BadBundle
 from tests.specs import small_world
 
 TRIALS = 10 * int(os.environ.get("ELUDE_FUZZ", "8"))
@@ -59,7 +59,7 @@ def fate_of(result):
         experiment.restore(unpack(pack(result.state)))
         for _ in range(20):
             if not experiment.finished:
-                experiment.advance(Workers(1), 0)
+                experiment.advance(Evaluator(1), 0)
     except Exception:
         return "failed"
     return "went on"

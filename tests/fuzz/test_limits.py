@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 import elude
-from elude.files.packing import npy
+from elude.results.files.packing import npy
 from tests.bundling import bundle_of, changed, files_in, packed
 from tests.serving import Server
 from tests.specs import small_world

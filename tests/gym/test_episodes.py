@@ -5,12 +5,12 @@ import numpy as np
 import pytest
 
 import elude
+from elude.core.evaluator import Evaluator
 from elude.gym import processes
 from elude.gym.changed import Changed
 from elude.gym.environments import facts_of
 from elude.gym.episodes import simulated, stepped
 from elude.gym.physics import PHYSICS
-from elude.workers import Workers
 from tests.serving import wait_for
 
 
@@ -55,11 +55,11 @@ def test_children_share_stepped_episodes_and_may_die(monkeypatch):
     alone, spec, scored = elude.run(lake(), threads=1), lake(), []
     evaluate, experiment = spec.problem.evaluate, spec.problem.experiment(spec)
     monkeypatch.setattr(spec.problem, "evaluate", lambda batch: scored.append(len(batch)) or evaluate(batch))
-    rows = [experiment.advance(Workers(2), 0).rows]
+    rows = [experiment.advance(Evaluator(2), 0).rows]
     (child,) = wait_for(lambda: experiment.processes.ready)
-    rows += [experiment.advance(Workers(2), 0).rows for _ in range(4)]
+    rows += [experiment.advance(Evaluator(2), 0).rows for _ in range(4)]
     child.end()
-    rows += [experiment.advance(Workers(2), 0).rows]
+    rows += [experiment.advance(Evaluator(2), 0).rows]
     assert scored == [32, 16, 16, 16, 16, 32]
     np.testing.assert_array_equal(np.vstack(rows).T, [alone.metrics[name] for name in experiment.columns])
 

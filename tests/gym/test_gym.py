@@ -7,11 +7,11 @@ import pytest
 from gymnasium import spaces
 
 import elude
-from elude.errors import SpecError
+from elude.core.errors import SpecError
 from elude.gym.changed import Changed
 from elude.gym.environments import facts_of
 from elude.gym.policy import policy
-from elude.runs.running import load
+from elude.running.local import load
 from tests.gym.outside import fitness_of, problem_of
 from tests.serving import Server
 

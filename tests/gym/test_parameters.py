@@ -5,7 +5,7 @@ import threading
 import gymnasium
 import pytest
 
-from elude.errors import SpecError
+from elude.core.errors import SpecError
 from elude.gym import changed
 from tests.gym.outside import Plain, fitness_of, problem_of
 

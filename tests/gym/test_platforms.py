@@ -7,11 +7,11 @@ import sys
 
 import pytest
 
-from elude.version import KERNEL_CHOICES, PLATFORM, platform_name
+from elude.core.version import KERNEL_CHOICES, PLATFORM, platform_name
 
 FINGERPRINT = """
 import hashlib, math, numpy as np
-from elude.version import PLATFORM
+from elude.core.version import PLATFORM
 x = np.random.default_rng(0).uniform(0, 9, (100, 100))
 results = [list(map(math.sin, x.flat)), np.tanh(x), np.exp(x.astype(np.float32)), x @ x]
 print(PLATFORM, hashlib.sha256(b"".join(np.array(each).tobytes() for each in results)).hexdigest())

@@ -16,7 +16,7 @@ from gymnasium.spaces import (
     flatdim,
 )
 
-from elude.errors import InputError, SpecError
+from elude.core.errors import InputError, SpecError
 from elude.gym.spaces import decoder, encoder, output_count
 from tests.gym.outside import Plain, fitness_of, problem_of, run
 

@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
+from elude.core.search.learner import Space
 from elude.learners.elude import Elude
 from elude.learners.pso import Pso
-from elude.search.learner import Space
 
 UNIT = Space(np.full(4, -5.0), np.full(4, 5.0), bounded=False, fitness_range=(0, 1))
 

@@ -7,11 +7,11 @@ import pytest
 
 import elude
 from elude import kinds
-from elude.contracts import BaseLearner
+from elude.core.contracts import BaseLearner
+from elude.core.state import pack, unpack
 from elude.maze import Animat
 from elude.plugins import load_files
 from elude.plugins.conformance import assert_conforms
-from elude.state import pack, unpack
 from tests.manual import DOCS, blocks
 from tests.maze.helpers import CORRIDOR, ROOMS
 from tests.plugins.conftest import untouched_registries  # noqa: F401

@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env
 
-from elude.errors import InputError, SpecError
+from elude.core.errors import InputError, SpecError
 from tests.maze.helpers import CORRIDOR, ROOMS, run
 
 ID = "elude.maze.environment:elude/Maze-v0"

@@ -6,11 +6,11 @@ import sys
 import numpy as np
 import pytest
 
-from elude.errors import SpecError
+from elude.core.errors import SpecError
+from elude.core.evaluator import Evaluator
+from elude.core.state import pack, unpack
 from elude.maze import experiment as experiments
 from elude.maze.classifier import knowledge
-from elude.state import pack, unpack
-from elude.workers import Workers
 from tests.maze.helpers import ROOMS, data, run, spec
 
 FAMILIES = ["2y", "fuzzy", "td"]
@@ -35,7 +35,7 @@ def test_saving_and_restoring_after_every_run_changes_nothing(case, replayed_mov
     parsed, rows = spec(case, map=ROOMS, blocks=70, runs=60), []
     experiment = parsed.problem.experiment(parsed)
     while not experiment.finished:
-        rows += list(experiment.advance(Workers(1), 0).rows)
+        rows += list(experiment.advance(Evaluator(1), 0).rows)
         state, experiment = unpack(pack(experiment.save())), parsed.problem.experiment(parsed)
         assert ("knowledge" in state) == (replayed_moves == 0)
         experiment.restore(state)
@@ -45,11 +45,11 @@ def test_saving_and_restoring_after_every_run_changes_nothing(case, replayed_mov
 def test_restoring_takes_a_used_experiment_back():
     parsed = spec(blocks=20)
     experiment = parsed.problem.experiment(parsed)
-    experiment.advance(Workers(1), 0)
-    state, second = experiment.save(), experiment.advance(Workers(1), 0).rows
-    experiment.advance(Workers(1), 10)
+    experiment.advance(Evaluator(1), 0)
+    state, second = experiment.save(), experiment.advance(Evaluator(1), 0).rows
+    experiment.advance(Evaluator(1), 10)
     experiment.restore(state)
-    assert np.array_equal(experiment.advance(Workers(1), 0).rows, second)
+    assert np.array_equal(experiment.advance(Evaluator(1), 0).rows, second)
 
 
 @pytest.mark.parametrize("case", FAMILIES)
@@ -58,7 +58,7 @@ def test_extending_keeps_the_past_and_equals_a_longer_run(case):
     longer = short.spec.extended(15)
     experiment = longer.problem.experiment(longer)
     experiment.restore(short.state)
-    added = experiment.advance(Workers(1), 60)
+    added = experiment.advance(Evaluator(1), 60)
     assert added.first == 26
     assert np.array_equal(np.concatenate([rows_of(short), added.rows]), rows_of(long))
     with pytest.raises(SpecError, match="no phases"):

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import elude
-from elude.errors import SpecError
+from elude.core.errors import SpecError
 from elude.maze.maps.reading import FREE, MAX_SIDE, OBSTACLE, TARGET, Legend, read_grid, write_grid
 from elude.spec.model import Spec
 from tests.maze.helpers import ROOMS, maze, run, spec

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from benchmarks.baselines import maze_plain
-from elude.errors import SpecError
+from elude.core.errors import SpecError
 from elude.maze.classifier.fuzzy import fuzzy_sets
 from elude.maze.classifier.kernel.inference import turn_for
 from elude.maze.classifier.kernel.playing import compiled

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from plotly.graph_objects import Figure
 
-from elude.errors import InputError
+from elude.core.errors import InputError
 from elude.maze.maps.grid import MOVES, OFFSETS
 from tests.maze.helpers import CORRIDOR, ROOMS, run
 

@@ -5,9 +5,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import elude
-from elude.errors import SpecError
+from elude.core.batch import Batch
+from elude.core.errors import SpecError
 from elude.peaks.landscapes import random_draws
-from elude.search.batch import Batch
 
 
 def problem_of(seed=1, **changes):

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import elude
+from elude.core.search.learner import Space
 from elude.learners.mqso import Mqso, MqsoSettings
-from elude.search.learner import Space
 
 
 def learner_of(width=100.0, **settings):

@@ -9,16 +9,16 @@ import pytest
 
 import elude
 from elude import kinds
-from elude.errors import InputError, SpecError
-from elude.metrics import as_columns, digest_of
+from elude.core.batch import Scores
+from elude.core.errors import InputError, SpecError
+from elude.core.evaluator import Evaluator
+from elude.core.metrics import as_columns, digest_of
+from elude.core.search.experiment import SearchExperiment
+from elude.core.state import pack, unpack
 from elude.plugins import PluginError, guarded_experiment, isolate, load_files
 from elude.plugins.isolation import hosted
 from elude.plugins.isolation.children import PluginChild, pool
-from elude.runs.driving import drive
-from elude.search.batch import Scores
-from elude.search.experiment import SearchExperiment
-from elude.state import pack, unpack
-from elude.workers import Workers
+from elude.running.single import drive
 from tests.plugins.specs import FAULTY, guesser, line_of, shaky
 from tests.serving import environment, wait_for
 
@@ -29,7 +29,7 @@ def isolated(untouched_registries):
     load_files([FAULTY])
 
 
-class Sharing(Workers):
+class Sharing(Evaluator):
     """Scores a batch in shares, as fan-out does."""
 
     shares = 0
@@ -40,7 +40,7 @@ class Sharing(Workers):
         return Scores.join([problem.score(share) for share in shares])
 
 
-def run_in_slices(data, workers):
+def run_in_slices(data, evaluator):
     spec, saved, rows = elude.Spec.parse(data), None, []
     while True:
         with guarded_experiment(spec) as experiment:
@@ -48,13 +48,13 @@ def run_in_slices(data, workers):
                 experiment.restore(unpack(saved))
             if experiment.finished:
                 return digest_of(as_columns(experiment.columns, rows))
-            rows.append(experiment.advance(workers, 0).rows)
+            rows.append(experiment.advance(evaluator, 0).rows)
             saved = pack(experiment.save())
 
 
 def test_a_guarded_run_equals_a_plain_one_in_slices_and_shares():
     data, sharing = shaky(learner="pso"), Sharing()
-    digests = {run_in_slices(data, Workers()), run_in_slices(data, sharing)}
+    digests = {run_in_slices(data, Evaluator()), run_in_slices(data, sharing)}
     isolate(False)
     assert digests == {elude.run(data).digest}
     assert sharing.shares >= 40
@@ -67,7 +67,7 @@ def test_built_in_kinds_stay_in_this_process():
 
 def test_hooks_run_in_a_reused_child_and_give_plain_values():
     spec = elude.Spec.parse(shaky())
-    result = drive(spec, Workers())
+    result = drive(spec, Evaluator())
     assert (result.summary["rows"], result.summary["unknown"]) == (20, None)
     assert os.getpid() != result.summary["process"] == spec.problem.summarize(result)["process"]
     assert [chart.name for chart in spec.problem.charts(spec)][:2] == ["fitness", "counts"]
@@ -76,7 +76,7 @@ def test_hooks_run_in_a_reused_child_and_give_plain_values():
 
 
 def test_a_child_that_died_while_idle_is_replaced():
-    result = drive(elude.Spec.parse(shaky()), Workers())
+    result = drive(elude.Spec.parse(shaky()), Evaluator())
     process = result.summary["process"]
     os.kill(process, signal.SIGKILL)
     os.waitid(os.P_PID, process, os.WEXITED | os.WNOWAIT)
@@ -117,7 +117,7 @@ def test_settings_keep_their_messages_and_schema():
 )
 def test_a_fault_names_its_cause(data, words):
     with pytest.raises(PluginError) as caught:
-        run_in_slices(data, Workers())
+        run_in_slices(data, Evaluator())
     assert all(word in str(caught.value) for word in words), caught.value
 
 
@@ -153,7 +153,7 @@ def test_a_hook_that_hung_is_not_waited_for_again(monkeypatch):
 OTHER_SHAPES = """
 import numpy as np
 import elude
-from elude.contracts import BaseLearner, BaseProblem, Block, Experiment
+from elude.core.contracts import BaseLearner, BaseProblem, Block, Experiment
 
 @elude.fitness([(0, 1)])
 def ramp(x, rng):
@@ -161,7 +161,7 @@ def ramp(x, rng):
 
 class Counting(Experiment):
     columns = ("count",)
-    def advance(self, workers, seconds):
+    def advance(self, evaluator, seconds):
         self.iteration += 1
         return Block(self.iteration, np.full((1, 1), 2.0 * self.iteration))
 
@@ -244,4 +244,4 @@ def test_our_own_kernels_are_loaded_before_a_plug_ins_clock_starts(tmp_path):
     (path := tmp_path / "witness.py").write_text(WITNESS)
     load_files([path])
     with guarded_experiment(elude.Spec.parse({"problem": "witness", "learner": "elude"})) as experiment:
-        assert experiment.advance(Workers(), 0).rows[0, experiment.columns.index("best")] == 1
+        assert experiment.advance(Evaluator(), 0).rows[0, experiment.columns.index("best")] == 1

@@ -9,7 +9,7 @@ from tests.world import test_controllers as world
 MORE = """
 import os
 from pathlib import Path
-from elude.contracts import BaseLearner
+from elude.core.contracts import BaseLearner
 
 Path(__file__).with_name(f"{os.getpid()}.pid").touch()
 

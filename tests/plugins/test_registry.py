@@ -6,8 +6,8 @@ import pytest
 
 import elude
 from elude import kinds
+from elude.core.errors import EludeError, InputError, SpecError
 from elude.core.registry import MissingKind, Registry
-from elude.errors import EludeError, InputError, SpecError
 from elude.plugins import load_files
 from tests.plugins.specs import FAULTY, line_of, shaky
 from tests.serving import run_cli

@@ -5,11 +5,11 @@ import numpy as np
 import pytest
 
 import elude
-from elude.errors import SpecError
+from elude.core.errors import SpecError
+from elude.core.search.learner import Space
+from elude.core.state import pack, unpack
 from elude.learners.recall import Recall
 from elude.learners.recall.memory import SLOTS
-from elude.search.learner import Space
-from elude.state import pack, unpack
 
 pytestmark = pytest.mark.filterwarnings("error")
 

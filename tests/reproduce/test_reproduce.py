@@ -5,12 +5,12 @@ import re
 import pytest
 
 import elude
-from elude.errors import InputError
+from elude.core.errors import InputError
 from elude.reproduce import elude as paper
 from elude.reproduce.findings import all_of, in_each, lower_than, within
 from elude.reproduce.lab import SPECS, Lab
 from elude.reproduce.report import reproduce
-from elude.runs.running import prepare
+from elude.running.local import prepare
 
 
 @pytest.mark.parametrize("path", sorted(SPECS.glob("*/*.yaml")), ids=lambda path: f"{path.parent.name}/{path.stem}")

@@ -6,18 +6,18 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import elude
-from elude import workers
-from elude.metrics import as_columns, digest_of
-from elude.phases import Span
-from elude.search.problem import search_measures, search_summary
-from elude.state import pack, unpack
+from elude.core import evaluator
+from elude.core.metrics import as_columns, digest_of
+from elude.core.phases import Span
+from elude.core.search.problem import search_measures, search_summary
+from elude.core.state import pack, unpack
 from tests.specs import small_world
 from tests.toys import Target, register
 
 
 @pytest.mark.parametrize("threads", [2, 3, 7])
 def test_the_digest_is_the_same_for_any_thread_count(threads, monkeypatch):
-    monkeypatch.setattr(workers, "SMALLEST_SHARE_SECONDS", 1e-9)
+    monkeypatch.setattr(evaluator, "SMALLEST_SHARE_SECONDS", 1e-9)
     spec = small_world(learner={"particles": 53})
     assert elude.run(spec, threads=threads).digest == elude.run(spec, threads=1).digest
 
@@ -43,7 +43,7 @@ def test_checkpoints_anywhere_change_nothing(learner, stops):
     spec = elude.Spec.parse(small_world(learner=learner))
     experiment, blocks = spec.problem.experiment(spec), []
     while not experiment.finished:
-        blocks.append(experiment.advance(workers.Workers(1), 0))
+        blocks.append(experiment.advance(evaluator.Evaluator(1), 0))
         if experiment.iteration in stops:
             saved, experiment = pack(experiment.save()), spec.problem.experiment(spec)
             experiment.restore(unpack(saved))

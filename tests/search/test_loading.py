@@ -15,8 +15,8 @@ SPECS = [
 KERNEL = """
 import time
 from pathlib import Path
-from elude.clock import working_time
-from elude.compiling import Compiler
+from elude.core.clock import working_time
+from elude.kernels.compiling import Compiler
 
 @Compiler(Path(__file__))
 def hashed(text):

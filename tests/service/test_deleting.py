@@ -14,7 +14,7 @@ import elude
 import elude_dashboard
 from elude_api.app import create_app
 from elude_api.service import Service
-from elude_dashboard.memo import Memo
+from elude_dashboard.cache import Cache
 from elude_store import sweep_records, tables
 from elude_store.database import Database
 from elude_store.errors import NotFound
@@ -35,7 +35,7 @@ def disturbed(database_url, tmp_path, bundle, monkeypatch):
     """Gives the answers to a request, of which the last was left in peace. None stands for one that was broken off."""
     service, other = Service.open(Config(data=tmp_path, database_url=database_url)), Database(database_url)
     elude_dashboard.install(app := create_app(service))
-    monkeypatch.setattr(Memo, "get", lambda _, key, progress, build: build())
+    monkeypatch.setattr(Cache, "get", lambda _, key, progress, build: build())
     http = TestClient(app, headers={"Authorization": f"Bearer {service.owner_token}"})
     stored = http.post("/api/bundles", content=bundle).raise_for_status().json()
     with other.read() as connection:

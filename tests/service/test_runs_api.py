@@ -46,9 +46,12 @@ def test_cursors(server, finished, after):
 
 def test_max_points_caps_the_rows_and_keeps_the_extremes(server, finished):
     run, local = finished
-    thinned = server.get(f"/api/runs/{run['id']}/metrics", columns="mean", max_points=20)
-    assert len(thinned["iteration"]) <= 20
-    assert (min(thinned["mean"]), max(thinned["mean"])) == (local.metrics["mean"].min(), local.metrics["mean"].max())
+    fewer = server.get(f"/api/runs/{run['id']}/metrics", columns="mean", max_points=20)
+    assert len(fewer["iteration"]) <= 20
+    assert (min(fewer["mean"]), max(fewer["mean"])) == (
+        local.metrics["mean"].min(),
+        local.metrics["mean"].max(),
+    )
 
 
 @pytest.mark.parametrize(

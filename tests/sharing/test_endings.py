@@ -96,8 +96,8 @@ def test_the_owners_links_end_when_the_owners_token_is_replaced(start, tmp_path,
 def test_links_of_schema_0002_work_until_their_tokens_end(start, database_url):
     database, now = Database(database_url), time.time()
     rows = [
-        *[("lapsed", "member", now - 1, None), ("lasting", "member", now + 1000, None)],
-        *[("of-lapsed", "link", None, "lapsed"), ("of-lasting", "link", now + 2000, "lasting")],
+        *[("expired", "member", now - 1, None), ("lasting", "member", now + 1000, None)],
+        *[("of-expired", "link", None, "expired"), ("of-lasting", "link", now + 2000, "lasting")],
         *[("brief", "link", now - 1, "lasting"), ("of-owner", "link", None, None)],
     ]
     with database.write() as connection:

@@ -3,7 +3,7 @@ from datetime import datetime, timedelta
 
 import pytest
 
-from elude.errors import EludeError
+from elude.core.errors import EludeError
 from elude_api.client import Client
 from tests.serving import wait_for
 from tests.specs import small_world

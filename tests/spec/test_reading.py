@@ -12,10 +12,10 @@ from hypothesis import strategies as st
 
 from elude import Spec, SpecError
 from elude.core.text_files import MAX_BYTES
-from elude.runs.running import load, prepare
+from elude.running.local import load, prepare
 from elude.spec import yaml_text
 from elude.spec.reading import read_bytes
-from elude.sweeps.plan import Sweep
+from elude.spec.sweeps.plan import Sweep
 
 CLEAN = """\
 name: Élan à deux
@@ -134,9 +134,9 @@ WITH_A_MAP = {
 @pytest.mark.parametrize("form", WITH_A_MAP)
 @pytest.mark.parametrize("end", ["\n", "\r\n", "\r", "\r\r\n"])
 def test_line_ends_change_neither_the_spec_nor_the_line_of_a_fault(form, end):
-    (text, slip, line), toml = WITH_A_MAP[form], form == "toml"
+    (text, mistake, line), toml = WITH_A_MAP[form], form == "toml"
     assert parse(text.replace("\n", end), toml)["problem"]["map"] == "O.F\nO..\n"
-    assert refusal((text + slip + "\n").replace("\n", end), toml).startswith(f"line {line}:")
+    assert refusal((text + mistake + "\n").replace("\n", end), toml).startswith(f"line {line}:")
     assert refusal((text + "é").replace("\n", end).encode("cp1252"), toml).startswith(f"line {line}:")
 
 

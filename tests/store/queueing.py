@@ -2,10 +2,10 @@
 
 from sqlalchemy import update
 
+from elude.core.evaluator import Evaluator
+from elude.core.state import pack
 from elude.spec.model import Spec
-from elude.state import pack
-from elude.sweeps.plan import Sweep
-from elude.workers import Workers
+from elude.spec.sweeps.plan import Sweep
 from elude_store import runs, sweeps, tables
 from elude_store.records import StoredRun
 from elude_store.scheduling import leases, progress
@@ -52,7 +52,7 @@ def next_commit(database, row):
     experiment = run.spec.problem.experiment(run.spec)
     if run.state:
         experiment.restore(run.state)
-    block = experiment.advance(Workers(1), 0)
+    block = experiment.advance(Evaluator(1), 0)
     return lease_of(row), experiment, block, pack(experiment.save()), 0.1
 
 

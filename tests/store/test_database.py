@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from elude.errors import EludeError, InputError
+from elude.core.errors import EludeError, InputError
 from elude_store.database import Database
 from tests.servers import free_port
 

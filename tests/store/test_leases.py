@@ -23,9 +23,9 @@ with database.write(durable=False) as connection:
 """
 
 
-def lapse(database):
+def expire(database):
     with database.write() as connection:
-        return [run.status for run in leases.lapse(connection, leases.OVERDUE, "the worker fell silent")]
+        return [run.status for run in leases.expire(connection, leases.OVERDUE, "the worker fell silent")]
 
 
 def apply(database, action, run_id):
@@ -34,7 +34,7 @@ def apply(database, action, run_id):
 
 
 TAKING_AWAY = {
-    "lapse": lambda database, _: lapse(database),
+    "lapse": lambda database, _: expire(database),
     "pause": lambda database, run_id: apply(database, "pause", run_id),
     "cancel": lambda database, run_id: apply(database, "cancel", run_id),
 }
@@ -60,23 +60,23 @@ def test_a_former_holder_can_neither_commit_nor_renew_nor_fail(database, way):
 
 def test_three_lapses_in_a_row_fail_a_run_but_progress_or_waiting_does_not(database):
     run_id = add(database)
-    assert lapse(database) == []
+    assert expire(database) == []
     for progress, expected in [(0, "queued"), (0, "queued"), (1, "queued"), (0, "queued"), (0, "failed")]:
         row = claim(database, seconds=-1)
         if progress:
             commit(database, next_commit(database, row))
-        assert lapse(database) == [expected]
+        assert expire(database) == [expected]
     assert "the last time, the worker fell silent" in stored(database, run_id).row.error
     apply(database, "resume", run_id)
     assert claim(database).iteration == 1
-    assert lapse(database) == []
+    assert expire(database) == []
 
 
 def test_a_run_that_lost_its_worker_goes_to_the_front(database):
     run_id = add(database, 1000)
     claim(database, seconds=-1)
     add(database, 10)
-    assert lapse(database) == ["queued"]
+    assert expire(database) == ["queued"]
     assert claim(database).id == run_id
 
 

@@ -7,7 +7,7 @@ from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
 from sqlalchemy import inspect, text
 
-from elude.errors import EludeError
+from elude.core.errors import EludeError
 from elude_store import migrations, tables
 from elude_store.database import Database
 

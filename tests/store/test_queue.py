@@ -6,7 +6,7 @@ from itertools import product
 import pytest
 from sqlalchemy import update
 
-from elude.version import ENGINE_VERSION, PLATFORM
+from elude.core.version import ENGINE_VERSION, PLATFORM
 from elude_store import sweeps
 from elude_store.scheduling import leases
 from elude_store.scheduling.queue import Queue
@@ -53,7 +53,7 @@ def test_a_sibling_is_claimed_only_when_nothing_should_go_before_it(database):
         assert sibling() is None
         assert take_a_turn(database) == ahead
         assert sibling().sweep_id == sweep
-    add(database, expiries=leases.MOST_LAPSES - 1, turn=time.time())
+    add(database, expiries=leases.MOST_EXPIRIES - 1, turn=time.time())
     assert sibling() is None
 
 
@@ -128,7 +128,7 @@ def test_only_a_portable_run_carries_on_on_another_platform(database):
 def test_a_last_try_has_its_worker_to_itself_until_it_makes_progress(database):
     add(database)
     earlier = claim(database, "a/0")
-    suspect, other = add(database, 1000, expiries=leases.MOST_LAPSES - 1), add(database, 10)
+    suspect, other = add(database, 1000, expiries=leases.MOST_EXPIRIES - 1), add(database, 10)
     assert claim(database, "a/1") is None
     with database.write() as connection:
         leases.release(connection, lease_of(earlier))

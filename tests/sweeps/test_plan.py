@@ -8,13 +8,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from elude.errors import SpecError
-from elude.runs.running import prepare
+from elude.core.errors import SpecError
+from elude.running.local import prepare
+from elude.spec.labels import LONGEST_VALUE, as_text, distinct_scalars
 from elude.spec.model import Spec
 from elude.spec.sameness import fingerprint, without_dust
-from elude.statistics.labels import LONGEST_VALUE, as_text, distinct_scalars
-from elude.sweeps.plan import Sweep
-from elude.sweeps.settings import MAX_RUNS, Distribution
+from elude.spec.sweeps.plan import Sweep
+from elude.spec.sweeps.settings import MAX_RUNS, Distribution
 from tests.specs import small_world
 
 

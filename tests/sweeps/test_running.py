@@ -10,17 +10,17 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-
-import elude
-from elude.bundles.reading import Bundle
-from elude.bundles.sweeps import sweep_result
-from elude.core import forking
-from elude.errors import EludeError, InputError, SpecError
 from elude.files.output import load_result
 from elude.files.saved import save_result
+from elude.results.bundles.sweeps import sweep_result
+
+import elude
+from elude.core.errors import EludeError, InputError, SpecError
+from elude.core.parallel import forking
 from elude.learners.pso import Pso
-from elude.runs.running import FailedMembersWarning, prepare
-from elude.sweeps import job
+from elude.results.reading import Bundle
+from elude.running import job
+from elude.running.local import FailedMembersWarning, prepare
 from tests.serving import ELUDE, environment, run_cli, wait_for
 from tests.specs import endless_world, small_world
 from tests.toys import Target, register

@@ -6,8 +6,8 @@ import pytest
 from sqlalchemy import select
 
 import elude
-from elude.sweeps.plan import Sweep
-from elude.sweeps.settings import Seeds
+from elude.spec.sweeps.plan import Sweep
+from elude.spec.sweeps.settings import Seeds
 from elude_store import sweeps
 from elude_store.database import Database
 from elude_store.errors import Conflict

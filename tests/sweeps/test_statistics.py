@@ -8,8 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
-from elude.charts import Measure
-from elude.errors import InputError
+from elude.core.charts import Measure
+from elude.core.errors import InputError
 from elude.spec.description import Description, Run
 from elude.spec.model import Spec
 from elude.statistics.curves import curve, curves

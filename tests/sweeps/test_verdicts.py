@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 
 import elude
-from elude.charts import Measure
+from elude.core.charts import Measure
+from elude.figures.ranking_report import comparison_report
 from elude.figures.report import run_report
-from elude.files.reporting import comparison_report
 from elude.spec.model import Spec
 from elude.statistics.estimates import in_words
 from elude.statistics.grouping import group_runs

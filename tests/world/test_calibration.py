@@ -6,7 +6,7 @@ from ruamel.yaml import YAML
 from typer.testing import CliRunner
 
 import elude
-from elude.errors import InputError
+from elude.core.errors import InputError
 from elude.world.calibration import calibrate
 from elude_cli.main import build
 

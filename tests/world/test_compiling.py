@@ -5,7 +5,7 @@ import sys
 import pytest
 
 STAGES = """
-from elude.compiling import stage
+from elude.kernels.compiling import stage
 
 @stage
 def bump(x):
@@ -14,7 +14,7 @@ def bump(x):
 MAIN = """
 import sys
 from pathlib import Path
-from elude.compiling import Compiler
+from elude.kernels.compiling import Compiler
 from stages import bump
 
 compiled = Compiler(Path(__file__).parent)

@@ -87,7 +87,7 @@ def test_the_default_is_stored_as_it_was_before_there_was_a_choice():
 
 def test_the_cache_key_follows_all_that_a_stage_reads():
     source = """
-from elude.compiling import stage
+from elude.kernels.compiling import stage
 from elude.kernels.lanes import minimum as pick
 GAIN = 2
 

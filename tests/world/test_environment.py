@@ -6,7 +6,7 @@ import pytest
 from pettingzoo.test import parallel_api_test, parallel_seed_test
 
 from elude import SpecError, World
-from elude.errors import InputError
+from elude.core.errors import InputError
 from elude.world.environment import parallel_env
 from tests.world import rules
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import elude
-from elude.runs.running import prepare
+from elude.running.local import prepare
 
 EXAMPLES = Path(__file__).parents[2] / "examples" / "world"
 

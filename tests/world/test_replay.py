@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import elude
-from elude.errors import InputError
+from elude.core.errors import InputError
 
 TEAM = [{"name": "scouts", "count": 3, "senses": ["food", "obstacles"]}, {"count": 6, "speed": 0.5}]
 PHASES = [{"tasks": "grazing", "iterations": 10}, {"tasks": "hunting", "iterations": 10, "world": {"food": 7}}]

@@ -7,7 +7,7 @@ import pytest
 from pydantic import ValidationError
 
 import elude
-from elude.errors import InputError
+from elude.core.errors import InputError
 from elude.world import World
 from elude.world.episode import Episode
 from elude.world.kernel.layout import FOOD, OBSTACLES

@@ -6,7 +6,7 @@ from urllib.parse import quote
 from pydantic import Field, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
-from elude.errors import InputError
+from elude.core.errors import InputError
 from elude_store.database import Database
 from elude_store.folder import DataFolder
 
@@ -41,7 +41,7 @@ class Config(BaseSettings):
         return self.token.get_secret_value() if self.token else self.folder.token()
 
     @property
-    def upkeep_seconds(self) -> float:
+    def maintenance_seconds(self) -> float:
         """How often leases are renewed and checked."""
         return min(1, self.lease_seconds / 4)
 

@@ -10,12 +10,12 @@ from typing import Any
 
 from sqlalchemy.exc import DBAPIError
 
-from elude.core.child import ChildError
-from elude.errors import InputError
+from elude.core.errors import InputError
+from elude.core.parallel.child import ChildError
 from elude_store.database import Database
 from elude_store.scheduling import leases
 from elude_store.scheduling.queue import Queue
-from elude_worker import upkeep
+from elude_worker import maintenance
 from elude_worker.broker import HELP, Broker
 from elude_worker.slots import Setup, Slot
 
@@ -31,7 +31,7 @@ class Pool:
     def __init__(self, setup: Setup, database: Database, broker: Broker, on_rest: Callable[[], None]) -> None:
         """`on_rest` is called whenever a slot runs out of work."""
         self._on_rest = on_rest
-        self._database, self._broker, self._pause = database, broker, setup.config.upkeep_seconds
+        self._database, self._broker, self._pause = database, broker, setup.config.maintenance_seconds
         self._queue = Queue(setup.worker, setup.abilities, setup.config.lease_seconds)
         self._slots = [Slot(leases.slot_name(setup.worker, number), setup) for number in range(setup.slots)]
         self._lock = threading.Lock()
@@ -94,7 +94,7 @@ class Pool:
         with self._lock:
             waiting = 0
             if self._free and not self.stopping.is_set():
-                with suppress(DBAPIError), self._database.read() as connection:  # the upkeep reports it
+                with suppress(DBAPIError), self._database.read() as connection:  # maintenance reports it
                     waiting = self._queue.count(connection, len(self._slots) + 1)
             unserved = waiting - sum(time.monotonic() - since < STARTING_SECONDS for since in self._starting.values())
             slots = [self._free.pop() for _ in range(min(most, len(self._free), unserved))]
@@ -145,7 +145,7 @@ class Pool:
                 if death is None:
                     with self._database.write() as connection:
                         leases.give_up(connection, held)
-                elif upkeep.take_back(self._database, held, death):
+                elif maintenance.take_back(self._database, held, death):
                     self._look_again = True
                 else:
                     helped = self._helping.get(slot)

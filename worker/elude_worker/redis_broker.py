@@ -9,7 +9,7 @@ from celery import bootsteps
 from celery.signals import task_postrun
 from celery.worker.state import requests, reserved_requests, task_ready
 
-from elude.errors import EludeError
+from elude.core.errors import EludeError
 from elude_worker import redis_client
 from elude_worker.broker import Broker
 

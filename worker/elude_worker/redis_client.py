@@ -7,7 +7,7 @@ from redis import Redis, RedisError
 from redis.backoff import NoBackoff
 from redis.retry import Retry
 
-from elude.errors import InputError
+from elude.core.errors import InputError
 
 TIMEOUTS = {"socket_timeout": 2, "socket_connect_timeout": 2}
 

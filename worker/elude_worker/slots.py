@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from elude.core.child import Child, ChildDied
+from elude.core.parallel.child import Child, ChildDied
 from elude_store.scheduling.abilities import Abilities
 from elude_worker.config import Config
 

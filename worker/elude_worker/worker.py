@@ -14,11 +14,11 @@ from celery.utils.sysinfo import cpu_budget
 from sqlalchemy.exc import DBAPIError
 
 from elude import kinds
-from elude.version import VERSION
+from elude.core.version import VERSION
 from elude_store.database import Database, in_one_line
 from elude_store.scheduling import leases, queue, workers
 from elude_store.scheduling.abilities import Abilities
-from elude_worker import upkeep
+from elude_worker import maintenance
 from elude_worker.broker import HELP, TAKE_TURNS, Broker
 from elude_worker.config import Config
 from elude_worker.pool import Pool
@@ -46,14 +46,14 @@ class Worker:
         return self._unreported or self._pool.trouble
 
     def start(self) -> None:
-        with suppress(DBAPIError):  # the upkeep reports it; on a full disk, stored runs can still be read
-            upkeep.succeed_the_dead(self.database)
+        with suppress(DBAPIError):  # maintenance reports it; on a full disk, stored runs can still be read
+            maintenance.succeed_the_dead(self.database)
             self._report()
         self._pool.warm_up()
         tasks = {TAKE_TURNS: self._pool.take_turns, HELP: self._pool.help}
         arguments = (tasks, self.slots, self._pool.unbidden)
         threading.Thread(target=self.broker.consume, args=arguments, name="elude-consumer", daemon=True).start()
-        upkeep.repeat(self._keep_up, self.config.upkeep_seconds, self._pool.stopping)
+        maintenance.repeat(self._keep_up, self.config.maintenance_seconds, self._pool.stopping)
 
     def stop(self) -> None:
         """Hands runs back at their last checkpoint, without waiting for a generation to end."""
@@ -64,7 +64,7 @@ class Worker:
 
     def _keep_up(self) -> None:
         self._report()
-        upkeep.take_back_overdue(self.database)
+        maintenance.take_back_overdue(self.database)
         self._pool.look_for_work()
         self._pool.shed_idle()
         if self.config.heartbeat_file:

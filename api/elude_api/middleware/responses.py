@@ -4,7 +4,7 @@ from starlette.datastructures import MutableHeaders
 from starlette.middleware.gzip import DEFAULT_EXCLUDED_CONTENT_TYPES, GZipMiddleware
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from elude.files.tabular import MEDIA_TYPES
+from elude.results.files.tabular import MEDIA_TYPES
 
 POLICY = (
     "default-src 'self'",

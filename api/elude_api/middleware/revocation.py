@@ -74,11 +74,11 @@ class EndRevokedStreams:
         while self._open:
             await asyncio.sleep(SECONDS_BETWEEN_CHECKS)
             with suppress(SQLAlchemyError):  # while the database is away, streams have nothing new to give away
-                lapsed = await run_in_threadpool(self._lapsed, set(self._open.values()))
-                for deadline in [deadline for deadline, token_id in self._open.items() if token_id in lapsed]:
+                expired = await run_in_threadpool(self._expired, set(self._open.values()))
+                for deadline in [deadline for deadline, token_id in self._open.items() if token_id in expired]:
                     del self._open[deadline]
                     deadline.reschedule(0)
 
-    def _lapsed(self, token_ids: set[str]) -> set[str]:
+    def _expired(self, token_ids: set[str]) -> set[str]:
         with self.database.read() as connection:
             return token_ids - {token.id for token in tokens.with_ids(connection, token_ids)}

@@ -8,7 +8,7 @@ from typing import IO, Annotated
 from fastapi import APIRouter, HTTPException, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 
-from elude.bundles.reading import Bundle
+from elude.results.reading import Bundle
 from elude_api.access import Caller, ComparedRuns, ReadableRun, ReadableSweep, Writer
 from elude_api.attachments import attachment, documented_file, file_name
 from elude_api.errors import documented

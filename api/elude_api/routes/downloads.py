@@ -4,10 +4,10 @@ from typing import Literal
 
 from fastapi import APIRouter, Response
 
+from elude.figures.ranking_report import comparison_report, sweep_report
 from elude.figures.report import run_report
-from elude.files import strategy_files
-from elude.files.reporting import comparison_report, sweep_report
-from elude.files.tabular import Format, Table, as_table, encode, table_of
+from elude.results.files import strategies
+from elude.results.files.tabular import Format, Table, as_table, encode, table_of
 from elude.statistics.curves import POINTS_PER_CURVE
 from elude.statistics.grouping import group_runs
 from elude.statistics.table import analyse, as_columns
@@ -57,7 +57,7 @@ def download_table(run: ReadableRun, name: str, form: Format) -> Response:
 @router.get("/runs/{run_id}/strategies.{form}", **documented_file("json", "npz"))
 def download_strategies(run: ReadableRun, form: Literal["json", "npz"]) -> Response:
     """The strategy behind each `held_out` point: `iteration`, and `strategies` with a row for each."""
-    write = strategy_files.as_json if form == "json" else strategy_files.as_npz
+    write = strategies.as_json if form == "json" else strategies.as_npz
     return attachment(write(exporting.strategies_of(run)), file_name(run.row.name, run.row.id, f"strategies.{form}"))
 
 

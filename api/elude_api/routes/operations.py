@@ -5,7 +5,7 @@ from typing import get_args
 from fastapi import APIRouter
 from fastapi.responses import PlainTextResponse
 
-from elude.version import ENGINE_VERSION, VERSION
+from elude.core.version import ENGINE_VERSION, VERSION
 from elude_api.access import Reader
 from elude_api.service import TheService
 from elude_api.views.workers import Overview, overview

@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Query, Request, Response
 
-from elude.statistics.thinning import thin
+from elude.statistics.downsampling import downsample
 from elude_api.access import ReadableRun
 from elude_api.bodies import FastJson
 
@@ -33,7 +33,7 @@ def get_metrics(
 ) -> Response:
     """Iterations `after` + 1 to `until`, as columns. `max_points` caps the rows and keeps every spike."""
     metrics = run.read_metrics(columns, after, until)
-    return FastJson(thin(metrics, max_points) if max_points else metrics)
+    return FastJson(downsample(metrics, max_points) if max_points else metrics)
 
 
 @router.get("/events", response_model=list[dict[str, Any]])

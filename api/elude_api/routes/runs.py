@@ -6,10 +6,10 @@ from typing import Annotated, Any, Literal, Self
 from fastapi import APIRouter, Query, Response
 from pydantic import BaseModel, Field, model_validator
 
-from elude.errors import SpecError
-from elude.runs.earlier import with_earlier_runs
-from elude.settings import MAX_ITERATIONS, Settings
-from elude.spec.faults import validate
+from elude.core.errors import SpecError
+from elude.core.settings import MAX_ITERATIONS, Settings
+from elude.core.validation import validate
+from elude.running.earlier import with_earlier_runs
 from elude.spec.model import Labels, Spec
 from elude_api.access import OwnRun, ReadableRun, Reader, Writer
 from elude_api.bodies import Body, documented_body

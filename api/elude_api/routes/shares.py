@@ -6,12 +6,12 @@ from typing import Annotated, Any, Self
 from fastapi import APIRouter, Query, Request
 from pydantic import BaseModel, Field, model_validator
 
-from elude.errors import SpecError
-from elude.settings import Settings
-from elude.spec.faults import validate
+from elude.core.errors import SpecError
+from elude.core.settings import Settings
+from elude.core.validation import validate
 from elude_api.access import MOST_COMPARED, Caller, Writer, check_own
 from elude_api.addresses import link_path, public_base
-from elude_api.bodies import Body, Lifetime, documented_body
+from elude_api.bodies import Body, Duration, documented_body
 from elude_api.service import TheService
 from elude_api.views.times import moment
 from elude_store import runs, shares, sweeps
@@ -26,7 +26,7 @@ class NewShare(Settings):
     sweep: Id | None = None
     runs: Annotated[list[Id], Field(min_length=1, max_length=MOST_COMPARED)] | None = None
     """The runs of a comparison."""
-    expires_in: Lifetime = None
+    expires_in: Duration = None
     """Seconds until the link stops working; never, if absent. It ends no later than the token that makes it."""
 
     @model_validator(mode="after")

@@ -34,16 +34,16 @@ def _update(run: StoredRun, progress: bytes, columns: list[str] | None, after: i
 
 
 async def _follow(service: Service, run_id: str, columns: list[str] | None, cursor: int) -> AsyncIterator[bytes]:
-    audience, told, last_sent = service.audience, b"", time.monotonic()
-    with audience.viewing(run_id):
+    stream_hub, told, last_sent = service.stream_hub, b"", time.monotonic()
+    with stream_hub.viewing(run_id):
         while not service.stopping.is_set():
-            await audience.wait(run_id)
-            run, progress = await audience.shared(run_id, _look, service, run_id)
+            await stream_hub.wait(run_id)
+            run, progress = await stream_hub.shared(run_id, _look, service, run_id)
             while (progress != told or cursor < run.row.iteration) and not service.stopping.is_set():
                 until = max(cursor, min(run.row.iteration, cursor + MOST_ROWS_PER_MESSAGE))
                 key = (progress, tuple(columns or ()), cursor)
-                yield await audience.shared(
-                    key, _update, run, progress, columns, cursor, until, audience.viewers[run_id]
+                yield await stream_hub.shared(
+                    key, _update, run, progress, columns, cursor, until, stream_hub.viewers[run_id]
                 )
                 cursor, told, last_sent = until, progress, time.monotonic()
             if run.row.status in ENDED and cursor >= run.row.iteration:

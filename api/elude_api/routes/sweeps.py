@@ -5,11 +5,11 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
 
-from elude.errors import SpecError
-from elude.runs.earlier import with_earlier_runs
-from elude.spec.faults import validate
-from elude.sweeps.plan import Sweep
-from elude.sweeps.settings import Seeds
+from elude.core.errors import SpecError
+from elude.core.validation import validate
+from elude.running.earlier import with_earlier_runs
+from elude.spec.sweeps.plan import Sweep
+from elude.spec.sweeps.settings import Seeds
 from elude_api.access import OwnSweep, ReadableSweep, Reader, Writer
 from elude_api.bodies import Body, FastJson, documented_body
 from elude_api.service import Service, TheService

@@ -6,10 +6,10 @@ from typing import Annotated, Any
 from fastapi import APIRouter
 from pydantic import BaseModel, StringConstraints, field_validator
 
-from elude.settings import Settings, Text
-from elude.spec.faults import validate
+from elude.core.settings import Settings, Text
+from elude.core.validation import validate
 from elude_api.access import Owner, Reader
-from elude_api.bodies import Body, Lifetime, documented_body
+from elude_api.bodies import Body, Duration, documented_body
 from elude_api.service import TheService
 from elude_api.views.times import moment
 from elude_store import tokens
@@ -21,7 +21,7 @@ class NewToken(Settings):
     name: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=100), Text]
     """Shown on the runs that are submitted with it."""
     role: tokens.Role = "member"
-    expires_in: Lifetime = None
+    expires_in: Duration = None
     """Seconds until it stops working; never, if absent. It ends no later than a named token that makes it."""
 
     @field_validator("name")

@@ -5,8 +5,8 @@ from typing import Any, Literal
 
 from pydantic import BaseModel
 
-from elude.contracts import Json
-from elude.statistics.labels import Scalar
+from elude.core.contracts import Json
+from elude.spec.labels import Scalar
 from elude_api.service import Service
 from elude_api.views.times import moment
 from elude_store.runs import Status

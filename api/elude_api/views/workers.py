@@ -6,7 +6,7 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from elude.version import ENGINE_VERSION
+from elude.core.version import ENGINE_VERSION
 from elude_api.service import Service
 from elude_api.views.times import moment
 from elude_store.scheduling import leases, queue, workers

@@ -1,6 +1,5 @@
 """The server process: API, dashboard and, by default, workers."""
 
-import gc
 import html
 import socket
 import threading
@@ -15,7 +14,7 @@ import elude_dashboard
 from elude.spec.model import Spec
 from elude_api.app import create_app
 from elude_api.service import Service
-from elude_cli.service.lifetime import begin, end, on_stop_signal
+from elude_cli.service.lifecycle import begin, end, on_stop_signal
 from elude_store import runs
 from elude_store.tokens import OWNER_NAME
 
@@ -44,7 +43,6 @@ def serve_on(listener: socket.socket, plugin_files: list[Path], demo: bool, open
     address = _address_of(listener)
     with service.config.folder.announce(address):
         _invite(service, address, page, open_browser)
-        gc.freeze()
         service.start()
         server.run([listener])
     end(service.stop)

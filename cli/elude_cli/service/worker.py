@@ -3,9 +3,9 @@
 import threading
 from pathlib import Path
 
-from elude.errors import InputError
-from elude.version import ENGINE_VERSION
-from elude_cli.service.lifetime import begin, end, log, on_stop_signal
+from elude.core.errors import InputError
+from elude.core.version import ENGINE_VERSION
+from elude_cli.service.lifecycle import begin, end, log, on_stop_signal
 from elude_worker.broker import open_broker
 from elude_worker.worker import Worker
 

@@ -8,19 +8,19 @@ from typing import Any
 
 from fastapi import APIRouter, Request, Response
 
-from elude.charts import Chart, Series
-from elude.contracts import Columns, Floats, Json
+from elude.core.charts import Chart, Series
+from elude.core.contracts import Columns, Floats, Json
+from elude.core.phases import Span
 from elude.figures import View, overlay_figure, to_json
 from elude.figures.sweeps import curves_figure
-from elude.phases import Span
 from elude.spec import yaml_text
+from elude.spec.labels import as_text
 from elude.statistics.curves import curves
 from elude.statistics.grouping import group_runs
-from elude.statistics.labels import as_text
 from elude.statistics.table import Group, analyse
 from elude_api.access import ComparedRuns, Visitor
+from elude_dashboard.cache import Cache
 from elude_dashboard.comparison import Choices, TheChoices, ranking
-from elude_dashboard.memo import Memo
 from elude_dashboard.rendering import fragment
 from elude_dashboard.routing import PageRoute, page
 from elude_dashboard.views import TheView, cards, json_view, points_for, standing
@@ -31,7 +31,7 @@ router = APIRouter(route_class=PageRoute)
 
 LONGEST_SETTING = 1000
 
-_views: Memo[bytes] = Memo(size=16)
+_views: Cache[bytes] = Cache(size=16)
 
 
 @router.get("/compare")

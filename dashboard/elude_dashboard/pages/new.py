@@ -10,20 +10,20 @@ from typing import Any
 from fastapi import APIRouter, Request, Response
 from fastapi.concurrency import run_in_threadpool
 
-from elude.contracts import Json
-from elude.errors import EludeError, InputError, SpecError, suggest
-from elude.runs.earlier import with_earlier_runs
-from elude.runs.estimating import estimate_seconds
+from elude.core.contracts import Json
+from elude.core.errors import EludeError, InputError, SpecError, suggest
+from elude.core.parallel.cores import usable_cores
+from elude.running.earlier import with_earlier_runs
+from elude.running.estimating import estimate_seconds
 from elude.spec import yaml_text
 from elude.spec.model import Spec
 from elude.spec.reading import read_bytes, read_document
 from elude.spec.schema import spec_schema
-from elude.sweeps.plan import Sweep, parse
-from elude.workers import usable_cores
+from elude.spec.sweeps.plan import Sweep, parse
 from elude_api.access import Reader, Writer
 from elude_api.bodies import Body
 from elude_api.service import Service, TheService
-from elude_dashboard.memo import Memo
+from elude_dashboard.cache import Cache
 from elude_dashboard.rendering import duration
 from elude_dashboard.routing import PageRoute, page
 from elude_dashboard.typed import with_typed_read
@@ -36,7 +36,7 @@ schema_router = APIRouter(tags=["runs"])
 PRESETS = Path(__file__).parent.parent / "presets"
 
 _schema = cache(spec_schema)
-_estimates: Memo[float] = Memo(size=256)
+_estimates: Cache[float] = Cache(size=256)
 _one_trial_at_a_time = threading.Lock()
 
 

@@ -7,8 +7,8 @@ from typing import Any
 
 from fastapi import APIRouter, BackgroundTasks, Request, Response
 
-from elude.contracts import Columns, Json
-from elude.errors import EludeError
+from elude.core.contracts import Columns, Json
+from elude.core.errors import EludeError
 from elude.figures import View, to_json
 from elude.figures.curves import EDGE_ROWS, columns_of
 from elude.figures.runs import main_figure, run_pictures, side_figures
@@ -19,7 +19,7 @@ from elude_api import bodies
 from elude_api.access import ReadableRun, Visitor
 from elude_api.service import Service, TheService
 from elude_api.views.runs import RunView
-from elude_dashboard.memo import Memo
+from elude_dashboard.cache import Cache
 from elude_dashboard.rendering import fragment
 from elude_dashboard.routing import PageRoute, page
 from elude_dashboard.views import Pixels, TheView, cards, json_view, standing
@@ -31,10 +31,10 @@ REPLAYED = {"world", "maze"}
 """The problems whose frames the page can draw."""
 MOST_PHASE_ROWS = 200
 
-_views: Memo[bytes] = Memo(size=32, rest_seconds=1.5)
-_summaries: Memo[dict[str, Any]] = Memo(size=32)
-_event_lists: Memo[list[Json]] = Memo(size=1)
-_latest_replays: Memo[bytes] = Memo(size=8, rest_seconds=2)
+_views: Cache[bytes] = Cache(size=32, rest_seconds=1.5)
+_summaries: Cache[dict[str, Any]] = Cache(size=32)
+_event_lists: Cache[list[Json]] = Cache(size=1)
+_latest_replays: Cache[bytes] = Cache(size=8, rest_seconds=2)
 
 
 @router.get("/runs/{run_id}")

@@ -8,9 +8,9 @@ from elude import kinds
 from elude_api.access import Reader
 from elude_api.service import TheService
 from elude_api.views.runs import RunView
-from elude_dashboard.glance import glance
 from elude_dashboard.pager import PageNumber, Pager
 from elude_dashboard.routing import PageRoute, page
+from elude_dashboard.sparklines import sparkline
 from elude_store import runs
 from elude_store.records import StoredRun
 
@@ -43,7 +43,7 @@ def run_list(
     return page(
         request,
         "runs.html",
-        rows=[(RunView.of(row, service), glance(StoredRun(service.database, row))) for row in rows],
+        rows=[(RunView.of(row, service), sparkline(StoredRun(service.database, row))) for row in rows],
         choices={"status": get_args(runs.Status), "problem": kinds.problems.names(), "learner": kinds.learners.names()},
         filtered=bool(wanted.conditions()),
         alone=alone,

@@ -32,5 +32,5 @@ def sign_in_by_form(caller: Reader, service: TheService, request: Request, respo
 
 @router.post("/sign-out", status_code=204)
 def sign_out_of_browser(request: Request, response: Response) -> None:
-    """Open to all, so that a lapsed sign-in can be dropped too. No other site can ask for it, as it takes the key."""
+    """Open to all, so that a expired sign-in can be dropped too. No other site can ask for it, as it takes the key."""
     sign_out(request, response)

@@ -2,15 +2,15 @@
 
 from fastapi import APIRouter, Request, Response
 
-from elude.contracts import Json
+from elude.core.contracts import Json
 from elude.figures import View, to_json
 from elude.figures.sweeps import curves_figure
 from elude.spec import yaml_text
 from elude_api.access import ReadableSweep, Reader, Visitor
 from elude_api.service import TheService
 from elude_api.views.sweeps import progress_of
+from elude_dashboard.cache import Cache
 from elude_dashboard.comparison import Choices, TheChoices, ranking
-from elude_dashboard.memo import Memo
 from elude_dashboard.pager import PageNumber, Pager
 from elude_dashboard.rendering import fragment
 from elude_dashboard.routing import PageRoute, page
@@ -21,7 +21,7 @@ from elude_store.sweep_records import StoredSweep
 
 router = APIRouter(route_class=PageRoute)
 
-_views: Memo[bytes] = Memo(size=16)
+_views: Cache[bytes] = Cache(size=16)
 
 
 @router.get("/sweeps")

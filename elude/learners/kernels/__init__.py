@@ -1,14 +1,5 @@
 """The learners' compiled steps. Each module is imported at its first use, so reading a spec does not load Numba."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING
+import lazy_loader
 
-if TYPE_CHECKING:
-    from elude.learners.kernels import mqso as mqso
-    from elude.learners.kernels import ring as ring
-else:
-
-    def __getattr__(name):
-        if name not in {"mqso", "ring"}:
-            raise AttributeError(f"module '{__name__}' has no attribute '{name}'")
-        return import_module(f"{__name__}.{name}")
+__getattr__, _, _ = lazy_loader.attach(__name__, ["mqso", "ring"])

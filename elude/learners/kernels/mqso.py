@@ -5,8 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from elude.compiling import Compiler, stage
-from elude.contracts import Floats
+from elude.core.contracts import Floats
+from elude.kernels.compiling import Compiler, stage
 
 compiled = Compiler(Path(__file__))
 

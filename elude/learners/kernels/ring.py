@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from elude.compiling import Compiler
-from elude.contracts import Floats
+from elude.core.contracts import Floats
+from elude.kernels.compiling import Compiler
 
 Indices = NDArray[np.intp]
 

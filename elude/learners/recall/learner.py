@@ -5,16 +5,16 @@ from typing import Any
 
 import numpy as np
 
-from elude.charts import Chart, Series
-from elude.contracts import Floats, Json
-from elude.errors import SpecError
+from elude.core.charts import Chart, Series
+from elude.core.contracts import Floats, Json
+from elude.core.errors import SpecError
+from elude.core.search.learner import Learner, Report, Space
+from elude.core.settings import Settings
+from elude.core.state import State
 from elude.learners.recall.detector import HISTORY, RECENT, Detector, settled
 from elude.learners.recall.evidence import level, spread
 from elude.learners.recall.memory import Entry, Strategy, store
 from elude.learners.recall.search import POPULATION, STEP, Search
-from elude.search.learner import Learner, Report, Space
-from elude.settings import Settings
-from elude.state import State
 
 EVALUATIONS = 32
 MAX_DIMENSION = 1000

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass, field
 
-from elude.contracts import Floats, Json
+from elude.core.contracts import Floats, Json
 from elude.learners.recall.detector import SUSPICIOUS, settled
 from elude.learners.recall.evidence import level, shift
 

@@ -9,9 +9,9 @@ from typing import Self
 
 import numpy as np
 
-from elude.contracts import Floats
+from elude.core.contracts import Floats
+from elude.core.search.learner import Space
 from elude.learners.recall.evidence import shift
-from elude.search.learner import Space
 
 POPULATION = 25
 STEP = 0.05

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from elude.charts import Chart
-from elude.errors import SpecError
+from elude.core.charts import Chart
+from elude.core.errors import SpecError
 from elude.maze.classifier.fuzzy import Resultants
 from elude.maze.classifier.knowledge import KnowledgeBases
 from elude.maze.classifier.rewarded import Values

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from elude.charts import Series
-from elude.contracts import Floats, Json
-from elude.figures.style import COLOURS, NEUTRAL, axis, layout, tint
+from elude.core.charts import Series
+from elude.core.contracts import Floats, Json
+from elude.core.style import COLOURS, NEUTRAL, axis, layout, tint
 from elude.maze.classifier.kernel.layout import DOMINANT, FULL_MEMBERSHIP, Sets
 from elude.maze.classifier.knowledge import Kernel, Layout
 from elude.maze.classifier.rewarded import Values

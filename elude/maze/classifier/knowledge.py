@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from elude.charts import Chart, Series
-from elude.contracts import Floats
+from elude.core.charts import Chart, Series
+from elude.core.contracts import Floats
+from elude.core.state import State
 from elude.maze.classifier.kernel.layout import BESIDE_TARGET, CREATED, TALLIES, Ground, Tile
 from elude.maze.classifier.settings import ClassifierSettings
 from elude.maze.learner import MOVES, NO_MOVE, SUCCESSES, Animats
 from elude.maze.maps.grid import Maze
 from elude.maze.maps.reading import OBSTACLE
-from elude.state import State
 
 Layout = dict[str, tuple[type, int]]
 Kernel = tuple[Callable[..., None], tuple[Any, ...], Callable[..., tuple[Any, ...]]]

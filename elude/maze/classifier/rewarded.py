@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from elude.charts import Chart, Series
-from elude.contracts import Floats
+from elude.core.charts import Chart, Series
+from elude.core.contracts import Floats
 from elude.maze.classifier.kernel.layout import EXPERIENCED, RewardRules
 from elude.maze.classifier.knowledge import Kernel, KnowledgeBases, Layout, growth_chart
 from elude.maze.classifier.settings import ClassifierSettings

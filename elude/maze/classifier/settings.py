@@ -5,8 +5,8 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from elude.errors import SpecError
-from elude.settings import Settings
+from elude.core.errors import SpecError
+from elude.core.settings import Settings
 
 Case = Literal["1x", "1y", "1z", "2x", "2y", "2z", "3x", "3y", "3z", "fuzzy", "td"]
 Depth = Annotated[int, Field(ge=0, le=1000)]

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from elude.errors import InputError
+from elude.core.errors import InputError
 from elude.maze.maps.reading import FREE, OBSTACLE, TARGET, Grid
 
 MOVES = ("N", "NE", "E", "SE", "S", "SW", "W", "NW")

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field, field_validator, model_validator
 
-from elude.errors import InputError
-from elude.settings import Settings
+from elude.core.errors import InputError
+from elude.core.settings import Settings
 
 FREE, OBSTACLE, TARGET = range(3)
 MAX_SIDE = 512

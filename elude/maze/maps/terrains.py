@@ -6,9 +6,9 @@ from typing import Any, Self
 import numpy as np
 from pydantic import Field, model_validator
 
+from elude.core.settings import Settings
 from elude.maze.maps.grid import UNREACHED, distances_from, look_around
 from elude.maze.maps.reading import FREE, MAX_SIDE, OBSTACLE, TARGET, Grid
-from elude.settings import Settings
 
 BUILT_IN = """
 OOOOOOOOOOOOOO

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from elude import kinds
-from elude.contracts import Json
 from elude.core.blame import explain
-from elude.errors import InputError, suggest
+from elude.core.contracts import Json
+from elude.core.errors import InputError, suggest
+from elude.core.search.learner import Learner
+from elude.core.search.problem import Problem
 from elude.plugins.conformance import learners, problems, runs
-from elude.search.learner import Learner
-from elude.search.problem import Problem
 from elude.spec.model import Spec
 
 CHANGING_PROBLEM = {"kind": "moving-peaks", "change_every": 250}

@@ -5,10 +5,10 @@ from typing import Any, cast
 
 import numpy as np
 
-from elude.contracts import Floats
+from elude.core.contracts import Floats
+from elude.core.search.learner import Learner, Report, Space
+from elude.core.search.problem import Problem
 from elude.plugins.conformance.runs import Trial, require, require_json
-from elude.search.learner import Learner, Report, Space
-from elude.search.problem import Problem
 
 ITERATIONS = 45
 

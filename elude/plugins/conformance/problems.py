@@ -7,10 +7,10 @@ from typing import cast
 
 import numpy as np
 
-from elude.contracts import Floats
+from elude.core.batch import Batch, Scores
+from elude.core.contracts import Floats
+from elude.core.search.problem import Problem
 from elude.plugins.conformance.runs import IMPURE, Trial, require
-from elude.search.batch import Batch, Scores
-from elude.search.problem import Problem
 
 CANDIDATES = 19
 

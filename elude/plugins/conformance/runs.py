@@ -7,13 +7,13 @@ from typing import cast
 
 import numpy as np
 
-from elude import state
-from elude.contracts import Block, Experiment, Json
-from elude.errors import EludeError, SpecError
-from elude.metrics import as_columns
-from elude.runs.result import Result
+from elude.core import state
+from elude.core.contracts import Block, Experiment, Json
+from elude.core.errors import EludeError, SpecError
+from elude.core.evaluator import Evaluator
+from elude.core.metrics import as_columns
+from elude.results.run import Result
 from elude.spec.model import Spec
-from elude.workers import Workers
 
 ITERATIONS = 24
 IMPURE = "draw random numbers only from the learner's `rng`, or from the problem's seed and the batch's numbers"
@@ -50,10 +50,10 @@ class Trial:
 
 
 def played(spec: Spec, iterations: int = ITERATIONS, threads: int = 1) -> Result:
-    experiment, workers = spec.problem.experiment(spec), Workers(threads)
+    experiment, evaluator = spec.problem.experiment(spec), Evaluator(threads)
     blocks = []
     while experiment.iteration < iterations and not experiment.finished:
-        blocks.append(experiment.advance(workers, 0))
+        blocks.append(experiment.advance(evaluator, 0))
     return _result(experiment, blocks)
 
 
@@ -99,7 +99,7 @@ def checkpoints_restore_exactly(trial: Trial) -> None:
         spec = trial.fresh_spec()
         experiment = spec.problem.experiment(spec)
         experiment.restore(saved)
-        blocks.append(experiment.advance(Workers(1), 0))
+        blocks.append(experiment.advance(Evaluator(1), 0))
     breach = "when the run is saved and restored; `save` must hold all that the learner remembers, and a problem none"
     require_same(trial.result, _result(experiment, blocks), breach)
 

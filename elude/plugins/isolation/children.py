@@ -7,11 +7,11 @@ import threading
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from elude.core import child, host
+from elude.core import plugin_files
 from elude.core.blame import PluginError, PluginTimeout
-from elude.core.child import Answerer as Answerer
-from elude.core.child import ChildDied, ChildError, ChildTimeout
-from elude.plugins import files
+from elude.core.parallel import child, host
+from elude.core.parallel.child import Answerer as Answerer
+from elude.core.parallel.child import ChildDied, ChildError, ChildTimeout
 from elude.plugins.isolation import hosted, limits
 
 T = TypeVar("T")
@@ -24,7 +24,7 @@ class PluginChild(child.Child):
 
     def __init__(self, subject: str) -> None:
         super().__init__(subject)
-        self.files = files.paths()
+        self.files = plugin_files.paths()
         self.call(_get_ready, limit=limits.LOADING_SECONDS)
 
     def call(  # type: ignore[override]
@@ -48,9 +48,6 @@ class PluginChild(child.Child):
 
     def _decode(self, message: bytes) -> Any:
         return _PlainValues(io.BytesIO(message)).load()
-
-
-Child = PluginChild
 
 
 def _get_ready() -> None:
@@ -81,7 +78,7 @@ class Pool:
     def take(self, subject: str, kinds: dict[str, str]) -> PluginChild:
         """A child that has loaded these kinds, given by role."""
         with self._lock:
-            self._idle = [child for child in self._idle if child.alive and child.files == files.paths()]
+            self._idle = [child for child in self._idle if child.alive and child.files == plugin_files.paths()]
             if child := next((child for child in reversed(self._idle) if child.subject == subject), None):
                 self._idle.remove(child)
                 return child

@@ -1,21 +1,18 @@
 """An experiment that lives in a child process."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, TypeVar, cast
+from typing import Any, TypeVar, cast
 
-from elude import state
-from elude.contracts import Block, Experiment
+from elude.core import state
 from elude.core.blame import PluginError
-from elude.errors import InputError
+from elude.core.contracts import Block, Experiment
+from elude.core.errors import InputError
+from elude.core.evaluator import Evaluator, Scorer
 from elude.plugins.isolation import hosted
 from elude.plugins.isolation.children import pool
 from elude.plugins.isolation.limits import LOADING_SECONDS, generation_seconds
 from elude.plugins.isolation.warming import warm_up
 from elude.spec.model import Spec
-from elude.workers import Workers
-
-if TYPE_CHECKING:
-    from elude.search.problem import Problem
 
 T = TypeVar("T")
 
@@ -40,13 +37,13 @@ class GuardedExperiment(Experiment):
     def finished(self) -> bool:
         return self._finished
 
-    def advance(self, workers: Workers, seconds: float) -> Block:
-        relayed = type(workers).evaluate is not Workers.evaluate
+    def advance(self, evaluator: Evaluator, seconds: float) -> Block:
+        relayed = type(evaluator).evaluate is not Evaluator.evaluate
         block, progress = self._call(
             hosted.advance,
-            *(seconds, workers.threads, relayed),
+            *(seconds, evaluator.threads, relayed),
             extra=min(seconds, 1e6),
-            answer=lambda batch: workers.evaluate(cast("Problem", self.spec.problem), batch),
+            answer=lambda batch: evaluator.evaluate(cast(Scorer, self.spec.problem), batch),
         )
         self._note(progress)
         return block

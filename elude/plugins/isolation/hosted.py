@@ -11,17 +11,18 @@ from typing import Any
 import numpy as np
 from pydantic import TypeAdapter
 
-from elude import kinds, state
-from elude.charts import Chart, Measure
-from elude.contracts import BaseLearner, BaseProblem, Block, Experiment, Json
-from elude.errors import EludeError
-from elude.search.batch import Batch, Scores
-from elude.search.problem import Problem
-from elude.spec.faults import validate
+from elude import kinds
+from elude.core import state
+from elude.core.batch import Batch, Scores
+from elude.core.charts import Chart, Measure
+from elude.core.contracts import BaseLearner, BaseProblem, Block, Experiment, Json
+from elude.core.errors import EludeError
+from elude.core.evaluator import Evaluator, Scorer
+from elude.core.search.problem import Problem
+from elude.core.state import as_plain
+from elude.core.validation import validate
 from elude.spec.model import Spec
 from elude.spec.schema import schema_of
-from elude.state import as_plain
-from elude.workers import Workers
 
 Progress = tuple[int, int, bool]
 """An experiment's iteration, its iterations, and whether it has finished."""
@@ -42,7 +43,7 @@ CLASS_FACTS = (
 class Session:
     ask: Callable[[object], Any]
     experiment: Experiment
-    workers: Workers
+    evaluator: Evaluator
 
 
 session = Session()
@@ -166,22 +167,22 @@ def _answer(hook: str, value: object) -> Any:
         raise EludeError(f"{hook} returned something that it should not: {value!r:.200}") from None
 
 
-class Relay(Workers):
-    """Has the server's workers do the evaluations, so that other machines can share them."""
+class Relay(Evaluator):
+    """Has the server's evaluator do the evaluations, so that other machines can share them."""
 
-    def evaluate(self, problem: Problem, batch: Batch) -> Scores:
+    def evaluate(self, problem: Scorer, batch: Batch) -> Scores:
         return session.ask(batch)
 
 
 def begin(spec: Json) -> tuple[tuple[str, ...], Progress]:
     parsed = Spec.parse(spec)
-    session.experiment, session.workers = parsed.problem.experiment(parsed), Workers()
+    session.experiment, session.evaluator = parsed.problem.experiment(parsed), Evaluator()
     return tuple(map(str, session.experiment.columns)), _progress()
 
 
 def advance(seconds: float, threads: int, relayed: bool) -> tuple[Block, Progress]:
-    session.workers.threads = threads
-    block = session.experiment.advance(Relay(threads) if relayed else session.workers, seconds)
+    session.evaluator.threads = threads
+    block = session.experiment.advance(Relay(threads) if relayed else session.evaluator, seconds)
     if odd := next((event for event in block.events if not isinstance(event.get("kind"), str)), None):
         raise EludeError(f"every event needs a 'kind', but this one has none: {odd!r:.200}")
     return replace(block, events=as_plain(block.events)), _progress()

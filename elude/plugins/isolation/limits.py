@@ -1,13 +1,11 @@
 """How much time and memory outside code may take in a child process."""
 
 import os
+import resource
 import sys
 from contextlib import suppress
 
-from elude.errors import InputError
-
-if sys.platform == "linux":
-    import resource
+from elude.core.errors import InputError
 
 SECONDS_VARIABLE = "ELUDE_PLUGIN_SECONDS"
 MEMORY_VARIABLE = "ELUDE_PLUGIN_GIGABYTES"

@@ -7,18 +7,18 @@ from functools import cache, lru_cache
 from numpy.typing import ArrayLike
 
 from elude import kinds
-from elude.contracts import Json
-from elude.search.batch import Batch
-from elude.search.problem import Problem
-from elude.settings import Settings
+from elude.core import settings
+from elude.core.batch import Batch
+from elude.core.contracts import Json
+from elude.core.evaluator import Evaluator
+from elude.core.search.problem import Problem
 from elude.spec.model import Outline, Spec
-from elude.workers import Workers
 
 
 class _Slope(Problem):
     kind = "slope"
 
-    class Settings(Settings):
+    class Settings(settings.Settings):
         iterations: int = 1
 
     def bounds(self) -> tuple[ArrayLike, ArrayLike]:
@@ -51,4 +51,4 @@ def _warm_learner(name: str) -> None:
 
 
 def _one_generation(spec: Spec) -> None:
-    spec.problem.experiment(spec).advance(Workers(1), 0)
+    spec.problem.experiment(spec).advance(Evaluator(1), 0)

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from elude.compiling import stage
+from elude.kernels.compiling import stage
 from elude.kernels.lanes import (
     Lanes,
     add_halves,

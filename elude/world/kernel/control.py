@@ -5,7 +5,7 @@ A band tells its controller's `inputs`, `hidden`, `parameters` and `states`. Val
 
 from typing import Any
 
-from elude.compiling import stage
+from elude.kernels.compiling import stage
 from elude.kernels.lanes import Lanes, filled, maximum, minimum
 from elude.kernels.memory import load, load_row, store
 from elude.kernels.width import LANES

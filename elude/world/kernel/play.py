@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from elude.compiling import Compiler, stage
 from elude.kernels import SOURCES
+from elude.kernels.compiling import Compiler, stage
 from elude.kernels.fingerprint import fingerprint
 from elude.kernels.maths import splitmix
 from elude.kernels.memory import align_stack, region, store

@@ -6,7 +6,7 @@ This is compiled with the rest because a generation is short: a few calls to Num
 import math
 from typing import Any
 
-from elude.compiling import stage
+from elude.kernels.compiling import stage
 from elude.kernels.width import LANES
 from elude.world.kernel.layout import COLLISIONS, COUNTS, CREDITS, DEATHS, EATEN, FITNESS, TRAVEL, Pack
 

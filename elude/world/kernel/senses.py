@@ -1,6 +1,6 @@
 """From the nearest bodies to the controller's inputs."""
 
-from elude.compiling import stage
+from elude.kernels.compiling import stage
 from elude.kernels.lanes import absolute, fma, from_bits, sqrt, subtract_halves
 from elude.kernels.maths import times_sign, unsigned_angle
 from elude.kernels.memory import gather, load, store

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from sqlalchemy import Connection, inspect, text
 
-from elude.errors import EludeError
+from elude.core.errors import EludeError
 
 if TYPE_CHECKING:
     from alembic.config import Config

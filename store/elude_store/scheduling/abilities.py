@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from sqlalchemy import ColumnElement, and_, case, literal, or_
 
-from elude.version import ENGINE_VERSION, PLATFORM
+from elude.core.version import ENGINE_VERSION, PLATFORM
 from elude_store.runs import Run
 from elude_store.tables import runs
 

@@ -11,7 +11,7 @@ from elude_store.runs import Run
 from elude_store.scheduling.control import CLAIMABLE, QUEUED, UNLEASED
 from elude_store.tables import runs
 
-MOST_LAPSES = 3
+MOST_EXPIRIES = 3
 LEASED = runs.c.lease_until.between(0, 1e18)
 """As a closed range, which both databases look up in the index even before they have statistics."""
 
@@ -94,15 +94,15 @@ def any_overdue(connection: Connection) -> bool:
     return bool(connection.scalar(_ANY_OVERDUE))
 
 
-def lapse(connection: Connection, which: ColumnElement[bool], cause: str) -> Sequence[Run]:
+def expire(connection: Connection, which: ColumnElement[bool], cause: str) -> Sequence[Run]:
     """Takes runs back from slots that died, and fails those that keep losing theirs without progress."""
     # A frozen worker may have a row locked, and that must not hold up the rest.
     unlocked = select(runs.c.id).where(which).with_for_update(skip_locked=True).correlate(None)
-    lapsed = update(runs).where(runs.c.id.in_(unlocked)).returning(runs.c.id, runs.c.status)
+    expired = update(runs).where(runs.c.id.in_(unlocked)).returning(runs.c.id, runs.c.status)
     counted = {"expiries": runs.c.expiries + 1}
     ahead = {"turn": func.coalesce(runs.c.position, 0)}  # it has waited long enough
-    hopeless = _failed(f"it lost its worker {MOST_LAPSES} times in a row with no progress; the last time, {cause}")
+    hopeless = _failed(f"it lost its worker {MOST_EXPIRIES} times in a row with no progress; the last time, {cause}")
     return [
-        *connection.execute(lapsed.where(runs.c.expiries + 1 >= MOST_LAPSES).values(hopeless | counted)),
-        *connection.execute(lapsed.values(QUEUED | counted | ahead)),
+        *connection.execute(expired.where(runs.c.expiries + 1 >= MOST_EXPIRIES).values(hopeless | counted)),
+        *connection.execute(expired.values(QUEUED | counted | ahead)),
     ]

@@ -4,9 +4,9 @@ from typing import cast
 
 from sqlalchemy import Connection, bindparam, insert, update
 
-from elude.contracts import Block, Experiment, Json
+from elude.core.contracts import Block, Experiment, Json
+from elude.core.version import PLATFORM
 from elude.spec.model import Spec
-from elude.version import PLATFORM
 from elude_store import blocks
 from elude_store.database import now
 from elude_store.scheduling import leases

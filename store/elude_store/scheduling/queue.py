@@ -9,7 +9,7 @@ from elude_store.database import now
 from elude_store.runs import Run
 from elude_store.scheduling.abilities import NEEDS, Abilities
 from elude_store.scheduling.control import UNLEASED
-from elude_store.scheduling.leases import LEASED, MOST_LAPSES, held_by_worker
+from elude_store.scheduling.leases import LEASED, MOST_EXPIRIES, held_by_worker
 from elude_store.tables import runs, sweeps
 
 WAITING = runs.c.turn.is_not(None)
@@ -40,7 +40,7 @@ class Queue:
         sweep = select(sweeps.c.id).where(has_work).order_by(turn).limit(1)
         lone_turn = _first(runs.c.turn, _LONE, claimable)
         held_here = select(func.count()).where(here).scalar_subquery()
-        last_try = runs.c.expiries == literal_column(str(MOST_LAPSES - 1))  # a parameter would hide how rare it is
+        last_try = runs.c.expiries == literal_column(str(MOST_EXPIRIES - 1))  # a parameter would hide how rare it is
         suspect = select(runs.c.id).where(last_try, claimable | here).order_by(runs.c.iterations, runs.c.id).limit(1)
 
         next_sweep = sweep.where(turn < func.coalesce(lone_turn, turn + 1)).scalar_subquery()
@@ -101,9 +101,9 @@ def by_status(connection: Connection) -> dict[str, int]:
 
 
 def totals(connection: Connection) -> tuple[int, float, int]:
-    """The iterations and seconds computed for all stored runs, and how many runs are being retried after a lapse."""
+    """The iterations and seconds computed for all stored runs, and how many runs are being retried."""
     retried = func.count().filter(runs.c.expiries > 0, WAITING | LEASED)
-    iterations, seconds, lapsed = connection.execute(
+    iterations, seconds, expired = connection.execute(
         select(func.sum(runs.c.iteration), func.sum(runs.c.seconds), retried)
     ).one()
-    return iterations or 0, seconds or 0.0, lapsed
+    return iterations or 0, seconds or 0.0, expired

@@ -5,7 +5,7 @@ from typing import Any
 
 from sqlalchemy import Connection, Row, delete, insert, select, update
 
-from elude.contracts import Json
+from elude.core.contracts import Json
 from elude_store.database import now
 from elude_store.runs import Run
 from elude_store.scheduling.abilities import Abilities

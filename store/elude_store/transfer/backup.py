@@ -4,8 +4,8 @@ from pathlib import Path
 
 from sqlalchemy.exc import DBAPIError
 
-from elude.errors import EludeError, InputError
-from elude.files.disk import drafted, sync, write_file
+from elude.core.errors import EludeError, InputError
+from elude.results.files.disk import drafted, sync, write_file
 from elude_store.database import Database, in_one_line
 from elude_store.folder import DataFolder
 

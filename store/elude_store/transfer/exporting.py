@@ -4,12 +4,12 @@ from collections.abc import Iterator, Sequence
 
 from sqlalchemy import func, select
 
-from elude.bundles.checkpoints import UNCHECKED
-from elude.bundles.format import RunFacts, SweepFacts
-from elude.bundles.writing import BundledRun, write_bundle
-from elude.contracts import Columns, Json
-from elude.files.strategy_files import Strategies
-from elude.files.tabular import VALUES_PER_PART
+from elude.core.contracts import Columns, Json
+from elude.plugins.checkpoints import UNCHECKED
+from elude.results.bundles.format import RunFacts, SweepFacts
+from elude.results.bundles.writing import BundledRun, write_bundle
+from elude.results.files.strategies import Strategies
+from elude.results.files.tabular import VALUES_PER_PART
 from elude_store.database import Database
 from elude_store.errors import NotFound
 from elude_store.records import StoredRun

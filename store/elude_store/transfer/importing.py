@@ -9,20 +9,20 @@ from itertools import chain
 import orjson
 from sqlalchemy import Connection, select
 
-from elude.bundles.checkpoints import UNCHECKED, check_fit
-from elude.bundles.container import BadBundle, damaged
-from elude.bundles.reading import Bundle, SavedRun
-from elude.bundles.writing import as_json
-from elude.contracts import Json
-from elude.errors import EludeError
+from elude.core.contracts import Json
+from elude.core.errors import EludeError
 from elude.figures.tables import phase_table
+from elude.plugins.checkpoints import UNCHECKED, check_fit
+from elude.results.bundles.container import BadBundle, damaged
+from elude.results.bundles.writing import as_json
+from elude.results.reading import Bundle, SavedRun
 from elude.statistics.measures import Measures
 from elude_store import runs as run_queries
 from elude_store import sweeps as sweep_queries
 from elude_store.database import Database
 from elude_store.errors import Conflict
 from elude_store.tables import runs, sweeps
-from elude_store.transfer.arrival import arrival
+from elude_store.transfer.transaction import importing
 
 KEPT = {"started", "ended", "seconds", "status", "error", "iteration", "engine_version", "platform", "digest"}
 
@@ -52,12 +52,12 @@ def import_bundle(database: Database, bundle: Bundle, importer: str, keep_submit
     def origin(owner: str, created: float | None) -> Json:
         return {"owner": owner if owner and keep_submitters else importer, "created": created or time.time()}
 
-    with arrival(database) as arriving:
-        connection, added = arriving.connection, 0
+    with importing(database) as incoming:
+        connection, added = incoming.connection, 0
         known_sweep = bool(sweep and connection.scalar(select(sweeps.c.id).where(sweeps.c.id == sweep_id)))
         if sweep and not known_sweep:
             spec = sweep.spec | {sweep_queries.CELLS: [cell.model_dump() for cell in sweep.cells]}
-            arriving.add_sweep({"id": sweep_id, "name": sweep.name, "spec": spec} | origin(sweep.owner, sweep.created))
+            incoming.add_sweep({"id": sweep_id, "name": sweep.name, "spec": spec} | origin(sweep.owner, sweep.created))
         for position, run in enumerate(bundle.runs()):
             values = orjson.loads(zlib.decompress(derived[position]))
             mark = b"" if values.pop("fits") or not run.checkpoint else UNCHECKED
@@ -66,7 +66,7 @@ def import_bundle(database: Database, bundle: Bundle, importer: str, keep_submit
             if sweep and position < size:
                 member = {"sweep_id": sweep_id, "cell": position % len(sweep.cells), "position": position}
             if not _is_here(connection, row | member, known_sweep and position < size):
-                arriving.add_run(row | member, mark + run.checkpoint, run.blocks())
+                incoming.add_run(row | member, mark + run.checkpoint, run.blocks())
                 added += 1
     return Imported(sweep_id, ids, added)
 

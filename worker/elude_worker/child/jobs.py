@@ -5,7 +5,7 @@ from typing import Any
 
 from sqlalchemy.exc import DBAPIError
 
-from elude.core.host import tell
+from elude.core.parallel.host import tell
 from elude.plugins import isolate
 from elude_store.database import in_one_line
 from elude_worker.child.runner import Runner

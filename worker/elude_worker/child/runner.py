@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, cast
 from sqlalchemy import Connection
 from sqlalchemy.exc import DBAPIError
 
-from elude.search.problem import Problem
+from elude.core.search.problem import Problem
 from elude_store.records import StoredRun
 from elude_store.runs import Run
 from elude_store.scheduling import leases
@@ -103,7 +103,7 @@ class Runner:
 
     def _keep_renewing(self) -> None:
         while True:
-            time.sleep(self.config.upkeep_seconds)
+            time.sleep(self.config.maintenance_seconds)
             if lease := self._held:
                 # The next commit meets the same error, and deals with it.
                 with suppress(leases.LeaseLost, DBAPIError), self.database.write(durable=False) as connection:

@@ -5,8 +5,8 @@ from collections import Counter
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from elude.search.problem import Problem
-from elude.workers import Workers
+from elude.core.evaluator import Evaluator
+from elude.core.search.problem import Problem
 from elude_store.records import StoredRun
 from elude_store.scheduling import leases, workers
 from elude_worker.fan_out.payoff import WORTH_SHARING_SECONDS
@@ -23,12 +23,12 @@ class Sharing:
 
     def __init__(self, runner: "Runner", run: StoredRun, lease: leases.Lease) -> None:
         self._runner, self._run, self._lease = runner, run, lease
-        self._local = Workers(1)
+        self._local = Evaluator(1)
         self._fan_out: FanOut | None = None
         self._logged = False
 
-    def workers(self, threads: int, seconds_per_iteration: float) -> Workers:
-        """Cheap generations get plain `Workers`, which a plug-in's process can use without asking this one."""
+    def evaluator(self, threads: int, seconds_per_iteration: float) -> Evaluator:
+        """Cheap generations get a plain `Evaluator`, which a plug-in's process can use without asking this one."""
         costly = seconds_per_iteration >= WORTH_SHARING_SECONDS or (self._fan_out and self._fan_out.payoff.costly)
         chosen = self._fanned() if self._mode == "on" or (self._mode == "auto" and costly) else self._local
         chosen.threads = threads

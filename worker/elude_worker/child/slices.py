@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING
 
 from sqlalchemy import Connection
 
-from elude.clock import working_time
-from elude.contracts import Block, Experiment, Json
-from elude.errors import EludeError
-from elude.metrics import as_columns, digest_of
+from elude.core.clock import working_time
+from elude.core.contracts import Block, Experiment, Json
+from elude.core.errors import EludeError
+from elude.core.metrics import as_columns, digest_of
+from elude.core.state import State, pack
 from elude.plugins import guarded_experiment
-from elude.runs.result import Result
-from elude.state import State, pack
+from elude.results.run import Result
 from elude_store.database import in_one_line, is_outage
 from elude_store.records import StoredRun
 from elude_store.runs import Run
@@ -72,7 +72,7 @@ def _advance(
     seconds, pace, outcome, following = SECONDS_BETWEEN_COMMITS, 0.0, None, None
     while not experiment.finished and (count := threads(experiment.iteration > run.row.iteration)):
         start = working_time()
-        block = experiment.advance(sharing.workers(count, pace), seconds)
+        block = experiment.advance(sharing.evaluator(count, pace), seconds)
         spent, before_commit = working_time() - start, time.thread_time()
         state, pace = experiment.save(), spent / len(block.rows)
         if experiment.finished and block.first == 1:

@@ -8,7 +8,7 @@ import orjson
 from numpy.typing import NDArray
 from redis import Redis
 
-from elude.search.batch import Batch, Scores
+from elude.core.batch import Batch, Scores
 
 Ticket = tuple[int, int]
 """The number of a batch within its slice, and of a chunk within that batch."""

@@ -4,8 +4,8 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 
-from elude.search.batch import Batch
-from elude.search.problem import Problem
+from elude.core.batch import Batch
+from elude.core.search.problem import Problem
 from elude_worker.fan_out.chunks import KEEP_SECONDS, Line, decode_chunk, encode_reply
 
 WAIT_SECONDS = 0.2

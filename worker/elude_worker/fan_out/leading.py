@@ -7,9 +7,9 @@ from contextlib import suppress
 
 from redis import RedisError
 
-from elude.search.batch import Batch, Scores
-from elude.search.problem import Problem
-from elude.workers import Workers
+from elude.core.batch import Batch, Scores
+from elude.core.evaluator import Evaluator
+from elude.core.search.problem import Problem
 from elude_worker.fan_out.chunks import KEEP_SECONDS, Line, decode_chunk, decode_reply, encode_chunk
 from elude_worker.fan_out.payoff import Payoff
 
@@ -28,7 +28,7 @@ ASK_AGAIN_SECONDS = 0.5
 SECONDS_WITHOUT_REDIS = 60
 
 
-class FanOut(Workers):
+class FanOut(Evaluator):
     def __init__(self, line: Line, invite: Invite, round_seconds: float, forced: bool = False) -> None:
         super().__init__(1)
         self._line, self._invite, self._round_seconds, self._forced = line, invite, round_seconds, forced

@@ -108,7 +108,7 @@ export class WorldScene {
     return to.map((at, axis) => (at - from[axis] + 1.5 * grid) % grid - grid / 2);
   }
 
-  /** A line from each agent to every body that it senses. A thinned film does not say which those are. */
+  /** A line from each agent to every body that it senses. A downsampled film does not say which those are. */
   #senses(pen, scale, number) {
     const { sensed, food } = this.frames[number];
     if (!sensed.length) return;

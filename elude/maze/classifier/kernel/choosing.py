@@ -13,7 +13,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from elude.compiling import stage
+from elude.kernels.compiling import stage
 from elude.kernels.lanes import I32, broadcast, constants
 
 RandomState = np.uint64

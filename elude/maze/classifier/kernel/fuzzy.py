@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numba.cpython.unsafe.numbers import leading_zeros, trailing_zeros
 
-from elude.compiling import stage
+from elude.kernels.compiling import stage
 from elude.maze.classifier.kernel.choosing import any_of, below
 from elude.maze.classifier.kernel.inference import ramp, resultant, turn_for
 from elude.maze.classifier.kernel.layout import FULL_MEMBERSHIP, Ground, RewardRules, Tile

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from elude.compiling import stage
+from elude.kernels.compiling import stage
 from elude.maze.classifier.kernel.layout import Sets
 
 _DIAGONAL = math.sqrt(0.5)

@@ -12,8 +12,8 @@ import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import NDArray
 
-from elude.compiling import Compiler, stage
 from elude.kernels import SOURCES
+from elude.kernels.compiling import Compiler, stage
 from elude.kernels.maths import splitmix
 from elude.maze.classifier.kernel.choosing import any_of, below, next_state
 from elude.maze.classifier.kernel.layout import BESIDE_TARGET, CREATED, DOMINANT, EXPERIENCED, TILE_SIZE, Ground, Tile

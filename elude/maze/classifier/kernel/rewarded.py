@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from elude.compiling import stage
+from elude.kernels.compiling import stage
 from elude.maze.classifier.kernel.choosing import DRAW_BITS, eight_roulettes
 from elude.maze.classifier.kernel.layout import Ground, RewardRules, Tile
 from elude.maze.classifier.kernel.playing import (

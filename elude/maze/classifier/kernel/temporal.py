@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from elude.compiling import stage
+from elude.kernels.compiling import stage
 from elude.kernels.maths import splitmix
 from elude.maze.classifier.kernel.choosing import RandomState, any_of, count_of, lowest, member, next_state
 from elude.maze.classifier.kernel.layout import AMBIGUOUS, PASSED, Ground, Tile

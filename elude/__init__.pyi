@@ -1,0 +1,30 @@
+from . import figures as figures
+from . import kinds as kinds
+from . import maze as maze
+from . import plugins as plugins
+from . import statistics as statistics
+from . import world as world
+from .core.batch import Batch as Batch
+from .core.batch import Scores as Scores
+from .core.charts import Chart as Chart
+from .core.charts import Measure as Measure
+from .core.charts import Series as Series
+from .core.errors import EludeError as EludeError
+from .core.errors import SpecError as SpecError
+from .core.phases import Span as Span
+from .core.phases import lay_out as lay_out
+from .core.search.learner import Learner as Learner
+from .core.search.learner import Report as Report
+from .core.search.learner import Space as Space
+from .core.search.problem import Problem as Problem
+from .core.settings import Settings as Settings
+from .results.loading import load_result as load_result
+from .results.run import Result as Result
+from .results.sweep import SweepResult as SweepResult
+from .running.functions import fitness as fitness
+from .running.functions import maximize as maximize
+from .running.local import run as run
+from .spec.model import Spec as Spec
+from .world import World as World
+
+__version__: str

@@ -1,0 +1,94 @@
+"""The results that a path names."""
+
+from pathlib import Path
+from typing import Any
+
+from elude.core.errors import InputError
+from elude.results import legacy
+from elude.results.bundles.container import Folder
+from elude.results.bundles.format import MANIFEST, RUNS_FOLDER, Manifest, path_of
+from elude.results.files.disk import PathName
+from elude.results.legacy import RUN_FILE, SWEEP_FILE
+from elude.results.reading import Bundle
+from elude.results.run import Result
+from elude.results.sweep import SweepResult
+
+
+def load_result(path: PathName) -> Any:
+    """The `Result` or `SweepResult` in a folder that `--out` wrote or in a bundle, or one of a folder's `runs`."""
+    bundle = _only_bundle(path := Path(path).expanduser())
+    return SweepResult.of(bundle) if bundle.manifest.sweep else _only_run(bundle, path)
+
+
+def load_run(path: Path) -> Result:
+    if (bundle := _only_bundle(path)).manifest.sweep:
+        raise InputError(f"{path} holds a sweep; name one of its runs, such as {path / RUNS_FOLDER / 'cell-0-seed-1'}")
+    return _only_run(bundle, path)
+
+
+def _only_bundle(path: Path) -> Bundle:
+    if len(bundles := bundles_at(path)) > 1:
+        raise InputError(f"{path} holds both a run and a sweep; name {path / 'run.json'} or {path / SWEEP_FILE}")
+    if not bundles:
+        raise InputError(f"{path} holds work that did not end; name one of its runs, in {path / RUNS_FOLDER}")
+    return bundles[0]
+
+
+def _only_run(bundle: Bundle, path: Path) -> Result:
+    if len(bundle.manifest.runs) > 1:
+        raise InputError(f"{path} holds several runs; import them into a server, or unpack it and name one in runs/")
+    return next(bundle.runs()).result()
+
+
+def bundles_at(path: Path) -> list[Bundle]:
+    """Each holds a sweep, or single runs. There are none if the work ended early, and left only `loose_runs`."""
+    if (path / "metrics.npy").is_file():
+        return [Bundle(Folder(path, path_of("run", "")), Manifest(runs=["run"]))]
+    if path.is_dir():
+        found = [*filter(None, [_sweep_in(path), _runs_in(path)])]
+    elif path.suffix.lower() == ".npz" and path.is_file():
+        found = [legacy.bundle_of_runs([path])]
+    elif path.name in {SWEEP_FILE, "run.json", RUN_FILE}:
+        found = [*filter(None, [(_sweep_in if path.name == SWEEP_FILE else _runs_in)(path.parent)])]
+    elif path.parent.name == RUNS_FOLDER and not path.exists():
+        found = _member(path.parent.parent, path.stem)
+    else:
+        try:
+            return Bundle.owning(path.open("rb")).parts()
+        except OSError as error:
+            raise InputError(f"cannot read {path}: {error.strerror}") from None
+    if not found and not (path / RUNS_FOLDER).is_dir():
+        raise InputError(f"cannot read {path}: no result is saved there; `elude run SPEC --out DIR` saves one")
+    return found
+
+
+def loose_runs(folder: Path) -> Bundle:
+    """Those that a sweep finished before it was stopped."""
+    if names := sorted(path.name for path in folder.glob(f"{RUNS_FOLDER}/seed-*")):
+        return Bundle(Folder(folder), Manifest(runs=names))
+    if files := sorted(folder.glob(f"{RUNS_FOLDER}/*.npz")):
+        return legacy.bundle_of_runs(files)
+    raise InputError(f"{folder} holds no finished run")
+
+
+def _listed_in(folder: Path, sweep: bool) -> Bundle | None:
+    parts = Bundle(Folder(folder)).parts() if (folder / MANIFEST).exists() else []
+    return next((part for part in parts if bool(part.manifest.sweep) == sweep), None)
+
+
+def _sweep_in(folder: Path) -> Bundle | None:
+    file = folder / SWEEP_FILE
+    return _listed_in(folder, sweep=True) or (legacy.bundle_of_sweep(file) if file.exists() else None)
+
+
+def _runs_in(folder: Path) -> Bundle | None:
+    file = folder / RUN_FILE
+    return _listed_in(folder, sweep=False) or (legacy.bundle_of_runs([file]) if file.exists() else None)
+
+
+def _member(folder: Path, member_id: str) -> list[Bundle]:
+    """The name of a run's folder changes with its content, so a member also goes by its id, as in `cell-0-seed-1`."""
+    if not (bundle := _sweep_in(folder)):
+        return []
+    names = [member.saved_as for member in SweepResult.of(bundle).members if member.id == member_id]
+    return [Bundle(bundle.container, Manifest(runs=[name])) for name in names]

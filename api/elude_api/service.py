@@ -16,8 +16,9 @@ from elude_store.describing import describe_earlier_runs
 from elude_store.runs import ACTIVE, Run
 from elude_store.scheduling import workers
 from elude_worker import maintenance
-from elude_worker.broker import Broker, open_broker
+from elude_worker.broker import Broker
 from elude_worker.config import Config
+from elude_worker.redis_broker import open_broker
 from elude_worker.worker import Worker
 
 ROSTER_SECONDS = 0.25

@@ -16,6 +16,7 @@ from multiprocessing.connection import wait
 from pathlib import Path
 from typing import Any
 
+from elude.core.contracts import Json
 from elude.core.driving import SECONDS_PER_BLOCK, advance, started
 from elude.core.errors import EludeError
 from elude.core.evaluator import Evaluator
@@ -93,7 +94,7 @@ class _Pool:
             for _ in range(min(self._cores, self._sweep.size)):
                 self._hire()
             while self._busy:
-                ready = wait(list[Any](self._busy), SECONDS_PER_BLOCK)
+                ready: list[Any] = wait(list[Any](self._busy), SECONDS_PER_BLOCK)
                 for child in [child for child in self._busy if child in ready or not child.alive]:
                     self._hear(child)
                 self._show()
@@ -137,7 +138,7 @@ class _Pool:
             del self._busy[child]
             self._rested.append(child)
 
-    def _order(self, place: Place, threads: int) -> tuple[Any, ...]:
+    def _order(self, place: Place, threads: int) -> tuple[Json, int, Path, int]:
         cell, seed = place
         return self._sweep.cells[cell].stored(seed), cell, self._folder, threads
 
@@ -162,10 +163,8 @@ def _warm_up(sweep: Sweep) -> None:
     """One iteration of each kind loads or compiles its kernel once, for all forks. Outside code may crash."""
     for spec in sweep.specimens:
         if spec.is_ours:
-            with (
-                suppress(Exception),
-                started(spec, evaluator := Evaluator(1)) as experiment,
-            ):
+            # A failure is left for the member to report.
+            with suppress(Exception), started(spec, evaluator := Evaluator(1)) as experiment:
                 advance(experiment, evaluator, 0)
 
 

@@ -155,7 +155,7 @@ def _with_names_as_typed(data: Any, text: str, read_floats_as_text: Callable[[],
 
     def visit(node: Any, path: tuple[Any, ...], is_name: bool) -> None:
         for key, value in node.items() if isinstance(node, dict) else enumerate(node):
-            within = is_name if isinstance(node, list) else yaml_text.holds_names(key, is_name)
+            within = is_name if isinstance(node, list) else yaml_text.holds_names(str(key), is_name)
             if isinstance(value, dict | list):
                 visit(value, (*path, key), within)
             elif within and not isinstance(value, str | None):

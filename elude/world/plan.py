@@ -125,7 +125,7 @@ class Plan:
         speed = (-1 if fleeing else 1) * self.world.carnivore_speed_ratio * self.world.speed
         sensed = [int(kind == AGENTS) for kind in range(KINDS)]
         bands = self._bands(self.first[CARNIVORES], self.first[CARNIVORES + 1], speed, sensed, ())
-        return [band + (0,) * (len(BAND) - len(band)) for band in bands]  # they have no controller
+        return [band + (0,) * (len(BAND.names or ()) - len(band)) for band in bands]  # they have no controller
 
     def _bands(self, first: int, stop: int, speed: float, sensed: list[int], touched: tuple[int, ...]) -> list[Row]:
         """Cuts these bodies into bands, and has each search for the kinds that it senses or can touch."""

@@ -134,4 +134,4 @@ class StoredStrategies(Mapping[int, Floats]):
         table = tables.strategies.c
         query = select(table.iteration, table.data).where(*self._own, table.iteration.between(int(first), int(last)))
         rows = self._fetch(query.order_by(table.iteration))
-        return {iteration: np.frombuffer(data, blocks.FLOAT) for iteration, data in rows}
+        return {row.iteration: np.frombuffer(row.data, blocks.FLOAT) for row in rows}

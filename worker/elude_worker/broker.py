@@ -11,8 +11,6 @@ from typing import Any
 from celery import Celery
 from kombu.transport import memory
 
-from elude_worker.config import Config
-
 log = logging.getLogger(__name__)
 
 TAKE_TURNS = "elude.take_turns"
@@ -103,11 +101,3 @@ class MemoryBroker(Broker):
     def _deliver(self, task: str, arguments: tuple[Any, ...]) -> None:
         super()._deliver(task, arguments)
         self._sent.release()
-
-
-def open_broker(config: Config) -> Broker:
-    if not config.broker_url:
-        return MemoryBroker()
-    from elude_worker.redis_broker import RedisBroker  # which the default set-up need not load
-
-    return RedisBroker(config.broker_url.get_secret_value())

@@ -11,7 +11,8 @@ from celery.worker.state import requests, reserved_requests, task_ready
 
 from elude.core.errors import EludeError
 from elude_worker import redis_client
-from elude_worker.broker import Broker
+from elude_worker.broker import Broker, MemoryBroker
+from elude_worker.config import Config
 
 
 class RedisBroker(Broker):
@@ -57,3 +58,7 @@ class RedisBroker(Broker):
         task_postrun.connect(ended, weak=False)
         warnings.filterwarnings("ignore", "(?s).*worker_cancel_long_running_tasks")  # it concerns late acks only
         super().consume(tasks, threads, taken)
+
+
+def open_broker(config: Config) -> Broker:
+    return RedisBroker(config.broker_url.get_secret_value()) if config.broker_url else MemoryBroker()

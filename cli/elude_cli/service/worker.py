@@ -6,7 +6,7 @@ from pathlib import Path
 from elude.core.errors import InputError
 from elude.core.version import ENGINE_VERSION
 from elude_cli.service.lifecycle import begin, end, log, on_stop_signal
-from elude_worker.broker import open_broker
+from elude_worker.redis_broker import open_broker
 from elude_worker.worker import Worker
 
 

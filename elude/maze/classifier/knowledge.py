@@ -29,6 +29,9 @@ _PIECE = 2**20
 
 class KnowledgeBases(Animats):
     settings: ClassifierSettings
+    knowledge: dict[str, NDArray[Any]]
+    _moves: int
+    _classifiers: int
     releases_gil = True
     seconds_per_move = 50e-9
 

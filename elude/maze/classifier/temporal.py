@@ -70,7 +70,7 @@ class Estimates(KnowledgeBases):
     def favourites(self) -> NDArray[np.intp]:
         estimates = self._estimates()[1][: self.maze.searching]
         # An estimate of 0 is a move not yet tried, which is taken to explore and says nothing of the way.
-        moves = self._best_moves(-np.where(estimates, estimates, np.inf), estimates.any(axis=1))
+        moves = self._best_moves(-np.where(estimates, estimates, np.inf), np.asarray(estimates.any(axis=1)))
         return np.where(self.knowledge["ambiguous"][0, : self.maze.searching], DEPENDS, moves)
 
     def tables(self) -> dict[str, Mapping[str, Sequence[Any]]]:

@@ -55,6 +55,7 @@ def _sweep_spec(data: dict[str, Any]) -> dict[str, Any]:
 
 RunId = Annotated[str, StringConstraints(pattern=r"^[abcdf][0-9a-f]{11}$")]
 SweepId = Annotated[str, StringConstraints(pattern=r"^s[0-9a-f]{11}$")]
+Role = Annotated[str, StringConstraints(pattern="^(problem|learner)$")]
 Words = Annotated[str, StringConstraints(max_length=4000), Text]
 Seconds = Annotated[float, Field(ge=0, le=1e11)]
 Count = Annotated[int, Field(ge=0, lt=2**31)]
@@ -76,7 +77,9 @@ class RunFacts(BaseModel):
     iteration: Count
     iterations: Count
     engine_version: Count
-    versions: dict[Literal["problem", "learner"], Count] = Field(FIRST_VERSIONS, min_length=2)
+    versions: dict[Role, Count] = Field(
+        FIRST_VERSIONS, min_length=2
+    )
     platform: Words | None
     digest: Words | None
     columns: list[Annotated[str, StringConstraints(pattern=r"^[^\x00]*$")]]

@@ -62,7 +62,7 @@ def import_bundle(database: Database, bundle: Bundle, importer: str, keep_submit
             values = orjson.loads(zlib.decompress(derived[position]))
             mark = b"" if values.pop("fits") or not run.checkpoint else UNCHECKED
             row = _row(run, ids[position]) | values | origin(run.facts.owner, run.facts.created)
-            member = {"sweep_id": None, "cell": None, "position": None}
+            member: Json = {"sweep_id": None, "cell": None, "position": None}
             if sweep and position < size:
                 member = {"sweep_id": sweep_id, "cell": position % len(sweep.cells), "position": position}
             if not _is_here(connection, row | member, known_sweep and position < size):

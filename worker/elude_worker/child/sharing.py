@@ -5,7 +5,7 @@ from collections import Counter
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from elude.core.evaluator import Evaluator
+from elude.core.evaluator import Evaluator, Scorer
 from elude.core.search.problem import Problem
 from elude_store.records import StoredRun
 from elude_store.scheduling import leases, workers
@@ -48,7 +48,7 @@ class Sharing:
             self._fan_out = FanOut(line, self._invite, self._runner.config.slice_seconds, forced=self._mode == "on")
         return self._fan_out
 
-    def _invite(self, round_number: int, most: int, problem: Problem) -> int:
+    def _invite(self, round_number: int, most: int, problem: Scorer) -> int:
         """Sends a subtask for each slot that holds no run, up to `most`, and says how many. Whole runs come first."""
         runner = self._runner
         with runner.database.read() as connection:

@@ -8,14 +8,13 @@ from contextlib import suppress
 from redis import RedisError
 
 from elude.core.batch import Batch, Scores
-from elude.core.evaluator import Evaluator
-from elude.core.search.problem import Problem
+from elude.core.evaluator import Evaluator, Scorer
 from elude_worker.fan_out.chunks import KEEP_SECONDS, Line, decode_chunk, decode_reply, encode_chunk
 from elude_worker.fan_out.payoff import Payoff
 
 log = logging.getLogger(__name__)
 
-Invite = Callable[[int, int, Problem], int]
+Invite = Callable[[int, int, Scorer], int]
 """Asks for up to so many helpers for a round, and says how many it asked."""
 
 SMALLEST_CHUNK_SECONDS = 0.02
@@ -37,7 +36,7 @@ class FanOut(Evaluator):
         self._round_ends = self._redis_due = 0.0
         self._own_seconds = self._own_per_candidate = 0.0
 
-    def evaluate(self, problem: Problem, batch: Batch) -> Scores:
+    def evaluate(self, problem: Scorer, batch: Batch) -> Scores:
         start = time.monotonic()
         if start >= self._redis_due and (self._forced or self.payoff.promising):
             done: dict[int, Scores] = {}
@@ -68,14 +67,14 @@ class FanOut(Evaluator):
             with suppress(RedisError):
                 line.redis.delete(line.current_round, line.helpers, line.chunks, line.replies)
 
-    def _here(self, problem: Problem, batch: Batch) -> Scores:
+    def _here(self, problem: Scorer, batch: Batch) -> Scores:
         start = time.monotonic()
         scores = super().evaluate(problem, batch)
         self._own_seconds = time.monotonic() - start
         self._own_per_candidate = self._own_seconds / len(batch)
         return scores
 
-    def _parts(self, problem: Problem, batch: Batch) -> int:
+    def _parts(self, problem: Scorer, batch: Batch) -> int:
         """Into how many chunks to cut; unless forced, only for helpers that have turned up. It invites once a round."""
         line = self._line
         present = line.redis.scard(line.helpers) if self._invited and not self._forced else 0
@@ -90,7 +89,7 @@ class FanOut(Evaluator):
         each = self.payoff.seconds_per_candidate * len(batch) / (slots + 1) / SMALLEST_CHUNK_SECONDS
         return (slots + 1) * max(1, min(MOST_CHUNKS_EACH, int(each)))
 
-    def _share(self, problem: Problem, chunks: list[Batch], done: dict[int, Scores]) -> None:
+    def _share(self, problem: Scorer, chunks: list[Batch], done: dict[int, Scores]) -> None:
         """Fills `done`, by chunk number."""
         line = self._line
         self._serial += 1

@@ -9,6 +9,8 @@ from .core.batch import Scores as Scores
 from .core.charts import Chart as Chart
 from .core.charts import Measure as Measure
 from .core.charts import Series as Series
+from .core.controls import Controls as Controls
+from .core.controls import ReplayOption as ReplayOption
 from .core.errors import EludeError as EludeError
 from .core.errors import SpecError as SpecError
 from .core.phases import Span as Span

@@ -53,7 +53,7 @@ def page(request: Request, name: str, status_code: int = 200, **context: Any) ->
         "can_browse": caller and caller.can_browse,
         "can_write": caller and caller.can_write,
         "account": caller if caller and caller.by_cookie else None,
-        "standing": "signed-in" if caller and caller.by_cookie else "",
+        "session": "signed-in" if caller and caller.by_cookie else "",
     }
     return HTMLResponse(fragment(name, **shared | context), status_code)
 
@@ -104,4 +104,4 @@ def _sign_in_page(request: Request) -> Response:
     if "token" in request.query_params:
         return page(request, "sign_in.html", 401, new_key=new_key())
     passing = HINT in request.cookies and not BrowserKeys.secret_of(request)
-    return page(request, "sign_in.html", 200 if passing else 401, new_key=new_key(), standing="signed-out")
+    return page(request, "sign_in.html", 200 if passing else 401, new_key=new_key(), session="signed-out")

@@ -8,7 +8,7 @@ from elude.core.charts import Measure
 from elude.core.errors import EludeError
 from elude.statistics.downsampling import outline
 from elude_dashboard.cache import Cache
-from elude_dashboard.views import standing
+from elude_dashboard.views import cache_key
 from elude_store.records import StoredRun
 
 WIDTH, HEIGHT = 120, 28
@@ -27,7 +27,7 @@ _sparklines: Cache[Sparkline] = Cache(size=1000)
 
 def sparkline(run: StoredRun) -> Sparkline:
     return (
-        _sparklines.get(standing(run.row), run.row.iteration, lambda: _sparkline(run))
+        _sparklines.get(cache_key(run.row), run.row.iteration, lambda: _sparkline(run))
         if run.row.iteration
         else Sparkline()
     )

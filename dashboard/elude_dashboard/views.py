@@ -29,7 +29,7 @@ def cards(figures: Mapping[str, Json], length: int | None = None, wide: bool = F
     return [{"name": name, "title": titles[name], "figure": figure} | shared for name, figure in figures.items()]
 
 
-def standing(row: Run) -> Hashable:
+def cache_key(row: Run) -> Hashable:
     """What must never be shown stale. While a run is under way its iteration may be, since the stream has the rest."""
     return row.id, row.status, row.iteration > 0, None if row.status == "running" else (row.iteration, row.iterations)
 

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from elude.core import settings as base
 from elude.core.charts import Chart, Measure
+from elude.core.controls import Controls
 from elude.core.errors import InputError, SpecError
 from elude.core.evaluator import Evaluator
 from elude.core.phases import Span
@@ -176,6 +177,11 @@ class BaseProblem(Kind, ABC):
     def comparison_scale(self) -> str:
         """In words, all that two runs must share for their measures to mean the same."""
         return self.kind
+
+    @property
+    def controls(self) -> Controls:
+        """What a run's page offers. By default, a replay with no options if the problem has written `replay`."""
+        return Controls(None if type(self).replay is BaseProblem.replay else 1)
 
     def extended(self, iterations: int, phases: Sequence[Any]) -> Json:
         """The settings of the same run with `iterations` added at its end and then `phases`, its past unchanged."""

@@ -5,6 +5,7 @@ from typing import Any, ClassVar, cast
 
 from elude.core.charts import Chart, Measure, Series
 from elude.core.contracts import BaseLearner, BaseProblem, Experiment, Json, Record, Setup
+from elude.core.controls import Controls, ReplayOption
 from elude.core.errors import SpecError
 from elude.maze.experiment import MazeExperiment
 from elude.maze.learner import MazeLearner
@@ -42,6 +43,10 @@ class MazeProblem(BaseProblem):
     def comparison_scale(self) -> str:
         """A failed run counts as `max_moves`, so a lower limit would win by itself."""
         return f"{self.kind} (at most {self.settings.max_moves:,} moves)"
+
+    @property
+    def controls(self) -> Controls:
+        return Controls(1, (ReplayOption("iteration", "Run", "first and last"), ReplayOption("block", "Animat", "1")))
 
     def extended(self, iterations: int, phases: Sequence[Any]) -> Json:
         if phases:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property, lru_cache, partial
+from itertools import combinations
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
@@ -12,15 +13,17 @@ from pydantic import Field, model_validator
 from elude.core.batch import Batch, Scores
 from elude.core.charts import Chart
 from elude.core.contracts import Json, Record, Setup
+from elude.core.controls import Controls, ReplayOption
 from elude.core.errors import Fault, SpecError
 from elude.core.phases import Span, lay_out, phase_at
+from elude.core.search.experiment import HELD_OUT_EVERY
 from elude.core.search.problem import Problem
 from elude.world.changes import Phase
 from elude.world.kernel.layout import FITNESS
 from elude.world.network import Network
 from elude.world.schedule import MAX_PHASES, Schedule, draw
 from elude.world.settings import WorldRules
-from elude.world.tasks import Counts, Task
+from elude.world.tasks import TASKS, Counts, Task
 from elude.world.world import World
 
 if TYPE_CHECKING:
@@ -120,6 +123,16 @@ class WorldProblem(Problem):
     def spans(self) -> Sequence[Span]:
         labels = [phase.label for phase in self.settings.phases]
         return lay_out((labels[index], iterations) for index, iterations in self._sequence)
+
+    @property
+    def controls(self) -> Controls:
+        options = (
+            ReplayOption("iteration", "Iteration", "latest"),
+            ReplayOption("entry", "Archive entry", "none"),
+            ReplayOption("tasks", "Task", "its own", (*TASKS, *map(" + ".join, combinations(TASKS, 2)))),
+            ReplayOption("seed", "World", "held out"),
+        )
+        return Controls(HELD_OUT_EVERY, options, {"tasks": TASKS})
 
     def extended(self, iterations: int, phases: Sequence[Any]) -> Json:
         """Writes the schedule out as plain phases, and pins the length of a drift in the last."""

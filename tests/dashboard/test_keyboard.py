@@ -45,7 +45,7 @@ def test_a_run_is_steered_and_read(server, visit):
     expect(page).to_have_url(re.compile("fitness.hide=series-2"))
     tab_to(page.get_by_label("Last iteration")).type("8\n")
     visit.wait_until_drawn("fitness", "layout.xaxis.range[1] === 8 && lines.mean.visible === 'legendonly'")
-    tab_to(page.get_by_label("Iteration to replay")).type("10\n")
+    tab_to(page.locator("#replay").get_by_label("Iteration")).type("10\n")
     expect(page.locator("#replay-caption")).to_contain_text("iteration 10 ·")
     server.http.delete(f"/api/runs/{run}")
 

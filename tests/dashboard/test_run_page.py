@@ -76,7 +76,7 @@ def test_zooming_replaying_and_exporting(server, visit, finished):
     left, middle = area["x"], area["y"] + area["height"] / 2
     page.mouse.click(left + area["width"] / 4, middle)
     expect(page.locator("#replay-caption")).to_contain_text("iteration 30 · grazing")
-    page.get_by_label("Task", exact=True).select_option("survival")
+    page.get_by_role("combobox", name="Task").select_option("survival")
     expect(page.locator("#replay-caption")).to_contain_text("iteration 30 · survival")
     page.get_by_label("Step").press("End")
     deaths = server.get(f"/api/runs/{finished['id']}/replay", iteration=30, tasks="survival")["counts"]["deaths"]
@@ -93,7 +93,7 @@ def test_zooming_replaying_and_exporting(server, visit, finished):
     expect(page.locator("#replay-caption")).to_contain_text("iteration 30 · survival")
     page.get_by_role("button", name="Reset zoom").click()
     visit.wait_until_drawn("archive", "layout.xaxis.range[1] === 120 && lines.grazing")
-    page.get_by_label("Archive entry to replay").fill("2")
+    page.get_by_label("Archive entry").fill("2")
     page.keyboard.press("Tab")
     expect(page.locator("#replay-caption")).to_contain_text("entry 2")
     bar = visit.plot("archive").locator(".bars .point").first
@@ -210,7 +210,7 @@ def test_a_late_refusal_does_not_cover_a_newer_replay(visit, finished):
     page.route("**/replay?entry=99", lambda route: held.append(route))
     page.goto(f"/runs/{finished['id']}?entry=99")
     visit.plot("diversity")
-    page.get_by_label("Iteration to replay").fill("20")
+    page.locator("#replay").get_by_label("Iteration").fill("20")
     page.keyboard.press("Enter")
     expect(page.locator("#replay-caption")).to_contain_text("iteration 20")
     with page.expect_event("requestfinished"):

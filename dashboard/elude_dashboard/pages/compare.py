@@ -23,7 +23,7 @@ from elude_dashboard.cache import Cache
 from elude_dashboard.comparison import Choices, TheChoices, ranking
 from elude_dashboard.rendering import fragment
 from elude_dashboard.routing import PageRoute, page
-from elude_dashboard.views import TheView, cards, json_view, points_for, standing
+from elude_dashboard.views import TheView, cache_key, cards, json_view, points_for
 from elude_store.records import StoredRun
 from elude_store.runs import ENDED
 
@@ -42,7 +42,7 @@ def compare_page(runs: ComparedRuns, caller: Visitor, request: Request) -> Respo
 
 @router.get("/views/compare")
 def compare_view(runs: ComparedRuns, view: TheView, choices: TheChoices) -> Response:
-    key = (tuple((standing(run.row), run.row.name) for run in runs), view, choices)
+    key = (tuple((cache_key(run.row), run.row.name) for run in runs), view, choices)
     progress = [run.row.iteration for run in runs]
     return json_view(_views.get(key, progress, lambda: to_json(_view(runs, view, choices))))
 

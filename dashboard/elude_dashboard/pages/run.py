@@ -2,19 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import combinations
 from typing import Any
 
 from fastapi import APIRouter, BackgroundTasks, Request, Response
 
 from elude.core.contracts import Columns, Json
+from elude.core.controls import Controls
 from elude.core.errors import EludeError
 from elude.figures import View, to_json
 from elude.figures.curves import EDGE_ROWS, columns_of
 from elude.figures.runs import main_figure, run_pictures, side_figures
 from elude.figures.tables import headline_measures, phase_table
 from elude.spec import yaml_text
-from elude.world.tasks import TASKS
 from elude_api import bodies
 from elude_api.access import ReadableRun, Visitor
 from elude_api.service import Service, TheService
@@ -22,13 +21,11 @@ from elude_api.views.runs import RunView
 from elude_dashboard.cache import Cache
 from elude_dashboard.rendering import fragment
 from elude_dashboard.routing import PageRoute, page
-from elude_dashboard.views import Pixels, TheView, cards, json_view, standing
+from elude_dashboard.views import Pixels, TheView, cache_key, cards, json_view
 from elude_store.records import StoredRun
 
 router = APIRouter(route_class=PageRoute)
 
-REPLAYED = {"world", "maze"}
-"""The problems whose frames the page can draw."""
 MOST_PHASE_ROWS = 200
 
 _views: Cache[bytes] = Cache(size=32, rest_seconds=1.5)
@@ -47,9 +44,7 @@ def run_page(
         "run.html",
         can_change=caller.may_change(run.row.owner),
         spec_text=yaml_text.write(run.row.spec),
-        replayed=run.row.problem in REPLAYED and run.spec.usable,
-        tasks=TASKS,
-        task_choices=[*TASKS, *map(" + ".join, combinations(TASKS, 2))],
+        controls=run.spec.problem.controls if run.spec.usable else Controls(),
         **_summary(run, service),
     )
 
@@ -58,14 +53,14 @@ def run_page(
 def run_view(run: ReadableRun, service: TheService, view: TheView, side_width: Pixels = 600) -> Response:
     """The summary as HTML, and the figures."""
     side_view = replace(view, width=side_width)
-    key = (standing(run.row), service.waiting(run.row), view, side_view)
+    key = (cache_key(run.row), service.waiting(run.row), view, side_view)
     return json_view(_views.get(key, run.row.iteration, lambda: to_json(_view(run, service, view, side_view))))
 
 
 @router.get("/views/runs/{run_id}/replay")
 def latest_replay(run: ReadableRun) -> Response:
     """The replay that a page shows until its reader picks one, made once for all who watch."""
-    frames = _latest_replays.get(standing(run.row), run.row.iteration, lambda: bodies.to_json(run.replay({})))
+    frames = _latest_replays.get(cache_key(run.row), run.row.iteration, lambda: bodies.to_json(run.replay({})))
     return json_view(frames)
 
 
@@ -76,7 +71,7 @@ def _events(run: StoredRun) -> list[Json]:
 
 def _summary(run: StoredRun, service: Service) -> dict[str, Any]:
     return {"run": RunView.of(run.row, service)} | _summaries.get(
-        standing(run.row), run.row.iteration, lambda: _measured(run)
+        cache_key(run.row), run.row.iteration, lambda: _measured(run)
     )
 
 
@@ -113,7 +108,7 @@ def _view(run: StoredRun, service: Service, view: View, side_view: View) -> Json
         "iterations": row.iterations,
         "waiting": service.waiting(row),
         "columns": [series.column for series in charts[0].series if series.column in metrics],
-        "html": fragment("run_parts.html", tables=tables, **summary),
+        "html": fragment("run_parts.html", tables=tables, has_strategies="held_out" in run.column_names, **summary),
         "figures": figures,
     }
 

@@ -46,9 +46,9 @@ def sweep_page(sweep: ReadableSweep, caller: Visitor, request: Request) -> Respo
 
 @router.get("/views/sweeps/{sweep_id}")
 def sweep_view(sweep: ReadableSweep, view: TheView, choices: TheChoices) -> Response:
-    standing = sweep.standing
-    progress = (standing["progress"], sorted(standing["counts"].items()))
-    key = (sweep.row.id, standing["status"], None if standing["status"] == "running" else str(progress), view, choices)
+    state = sweep.standing
+    progress = (state["progress"], sorted(state["counts"].items()))
+    key = (sweep.row.id, state["status"], None if state["status"] == "running" else str(progress), view, choices)
     return json_view(_views.get(key, progress, lambda: to_json(_view(sweep, view, choices))))
 
 

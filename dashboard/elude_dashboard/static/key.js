@@ -1,6 +1,6 @@
 // Runs before the first paint. A signed-in browser asks for b/KEY/PAGE and shows PAGE; lib/key.js has the rest.
 {
-  const { key, standing } = document.currentScript.dataset;
+  const { key, session } = document.currentScript.dataset;
   const base = document.querySelector("base");
   // Made absolute, since the address that it is relative to changes below.
   base.setAttribute("href", base.href);
@@ -13,13 +13,13 @@
   let known;
   try {
     known = localStorage.getItem(stored);
-    if (standing === "signed-in") localStorage.setItem(stored, key);
+    if (session === "signed-in") localStorage.setItem(stored, key);
   } catch {
     // Site data is blocked. A share link needs none, and the sign-in page says so.
   }
   // A sign-in ends the one that it replaces, which signing out could no longer find.
-  if (standing === "signed-in" && known && known !== key) navigator.sendBeacon(`b/${known}/sign-out`);
-  if (standing === "signed-out" && known && known !== key) {
+  if (session === "signed-in" && known && known !== key) navigator.sendBeacon(`b/${known}/sign-out`);
+  if (session === "signed-out" && known && known !== key) {
     document.documentElement.hidden = true;
     // Unlike a redirect, a reload keeps the page's state in the history.
     show(`b/${known}/`);

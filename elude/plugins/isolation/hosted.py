@@ -4,7 +4,7 @@ import inspect
 import json
 import math
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import asdict, replace
 from functools import cached_property, lru_cache
 from typing import Any
 
@@ -16,6 +16,7 @@ from elude.core import state
 from elude.core.batch import Batch, Scores
 from elude.core.charts import Chart, Measure
 from elude.core.contracts import BaseLearner, BaseProblem, Block, Experiment, Json
+from elude.core.controls import Controls
 from elude.core.errors import EludeError
 from elude.core.evaluator import Evaluator, Scorer
 from elude.core.search.problem import Problem
@@ -38,6 +39,7 @@ CLASS_FACTS = (
     "folded",
     "held_out_trials",
 )
+_CONTROLS = TypeAdapter(Controls)
 
 
 class Session:
@@ -118,6 +120,7 @@ def problem_facts(recipe: str) -> Json:
         "iterations": int(problem.iterations),
         "spans": list(problem.spans),
         "scale": str(problem.comparison_scale),
+        "controls": _CONTROLS.validate_python(asdict(problem.controls)),
     }
     if not isinstance(problem, Problem):
         return facts

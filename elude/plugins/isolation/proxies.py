@@ -14,6 +14,7 @@ from elude.core import plugin_files
 from elude.core.batch import Batch, Scores
 from elude.core.blame import PluginError, PluginTimeout
 from elude.core.contracts import BaseLearner, BaseProblem, Experiment, Floats, Json, Record
+from elude.core.controls import Controls
 from elude.core.errors import InputError, SpecError
 from elude.core.phases import Span
 from elude.core.search.learner import Space
@@ -144,6 +145,10 @@ class ProblemProxy(Proxy, Problem):
     @property
     def comparison_scale(self) -> str:
         return self._facts["scale"]
+
+    @property
+    def controls(self) -> Controls:
+        return self._facts["controls"]
 
     @property
     def space(self) -> Space:

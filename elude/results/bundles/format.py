@@ -77,9 +77,7 @@ class RunFacts(BaseModel):
     iteration: Count
     iterations: Count
     engine_version: Count
-    versions: dict[Role, Count] = Field(
-        FIRST_VERSIONS, min_length=2
-    )
+    versions: dict[Role, Count] = Field(FIRST_VERSIONS, min_length=2)
     platform: Words | None
     digest: Words | None
     columns: list[Annotated[str, StringConstraints(pattern=r"^[^\x00]*$")]]

@@ -68,8 +68,9 @@ startShell({
   changed: () => refresher.now(),
   bodies: {
     extend(form) {
-      const [iterations, tasks] = [Number(form.get("iterations")), form.getAll("tasks")];
-      return tasks.length ? { phases: [{ tasks, iterations }] } : { iterations };
+      const iterations = Number(form.get("iterations"));
+      const ticked = [...form.keys()].filter((name) => name !== "iterations").map((name) => [name, form.getAll(name)]);
+      return ticked.length ? { phases: [{ ...Object.fromEntries(ticked), iterations }] } : { iterations };
     },
     labels: (form) => ({ ...Object.fromEntries(form), tags: form.get("tags").split("\n").filter((tag) => tag.trim()) }),
   },

@@ -1,4 +1,4 @@
-// Draws the episodes of elude/maze/watching.py in one maze, so that an animat's first run races its last.
+// Draws the episodes of elude/maze/replay.py in one maze, so that an animat's first run races its last.
 
 import { whole } from "../lib/dom.js";
 import { disc } from "./player.js";
@@ -31,7 +31,7 @@ export class MazeScene {
 
   /** The request for the next animat. */
   get another() {
-    return { block: this.film.block % this.film.blocks + 1 };
+    return { label: "Another animat", request: { block: this.film.block % this.film.blocks + 1 } };
   }
 
   tally(move) {

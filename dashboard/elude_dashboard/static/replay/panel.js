@@ -1,16 +1,16 @@
 // Which replay is shown. Until the reader picks one, it follows the run's latest strategy.
 
 import { query, queryOf, remember } from "../lib/address.js";
-import { $ } from "../lib/dom.js";
-import { request } from "../lib/http.js";
+import { $, $$ } from "../lib/dom.js";
+import { Refusal, request } from "../lib/http.js";
 import { MazeScene } from "./maze.js";
 import { Player } from "./player.js";
 import { WorldScene } from "./world.js";
 
 const SCENES = { world: WorldScene, maze: MazeScene };
-const FIRST_RESULTS = { world: 10, maze: 1 };
 const RETRY_MILLISECONDS = 2000;
-const KEYS = ["iteration", "entry", "tasks", "seed", "block"];
+/** Either says which strategy is shown, so each replaces the other. A click on a chart gives one of them. */
+const NO_PICK = { iteration: "", entry: "" };
 
 export class Replay {
   /** The iteration whose strategy is shown. */
@@ -20,7 +20,7 @@ export class Replay {
   #asked = 0;
   #scene;
   #form = $("#replay-request");
-  #kind = $("#replay").dataset.kind;
+  #options = $$("[name]", this.#form);
   #player = new Player(() => this.#follow());
 
   /** `changed` is called when another strategy is shown. */
@@ -29,9 +29,9 @@ export class Replay {
     this.changed = changed;
     this.#form.onsubmit = (event) => event.preventDefault();
     this.#form.onchange = ({ target }) => {
-      this.#ask({ ...target.type === "number" && { iteration: "", entry: "" }, [target.name]: target.value });
+      this.#ask({ ...target.name in NO_PICK && NO_PICK, [target.name]: target.value });
     };
-    $("#another").onclick = () => this.#scene && this.#ask(this.#scene.another);
+    $("#another").onclick = () => this.#ask(this.#scene.another.request);
     this.#ask({});
   }
 
@@ -47,7 +47,7 @@ export class Replay {
 
   #ask(changes) {
     remember(changes);
-    for (const control of this.#form.elements) if (control.name) control.value = query(control.name);
+    for (const option of this.#options) option.value = query(option.name);
     this.#load();
   }
 
@@ -56,17 +56,23 @@ export class Replay {
   }
 
   async #load() {
-    if (this.#reached < FIRST_RESULTS[this.#kind]) return;
+    if (this.#reached < Number($("#replay").dataset.from)) return;
     const [turn, message] = [++this.#asked, $("#replay-message")];
-    const choice = queryOf(Object.fromEntries(KEYS.map((key) => [key, query(key)])));
+    const choice = queryOf(Object.fromEntries(this.#options.map(({ name }) => [name, query(name)])));
     this.#askedAt = this.#reached;
     message.textContent = "Loading the replay…";
     try {
       const film = await request(`${choice ? "api" : "views"}/runs/${this.runId}/replay${choice}`);
       if (turn !== this.#asked) return;
+      if (!Object.hasOwn(SCENES, film.type)) {
+        throw new Refusal(`This page cannot draw frames of type '${film.type}'.`, 422);
+      }
       const scene = this.#scene = new SCENES[film.type](film);
       message.hidden = true;
       $("#replay-caption").textContent = scene.caption;
+      const { label, request: next } = scene.another;
+      const offered = this.#options.some(({ name }) => name in next);
+      Object.assign($("#another"), { textContent: label, hidden: !offered });
       this.#player.show(scene);
       this.iteration = film.iteration;
       this.changed();

@@ -44,6 +44,7 @@ export class Player {
     this.#scene = scene;
     // At rest, the end says more than the start: it has the trails and the outcome.
     this.#time = this.#playing ? 0 : scene.length;
+    $("#senses").parentNode.hidden = !scene.hasSenses;
     $("#scrub").max = scene.length;
     this.#play(this.#playing);
   }
@@ -78,7 +79,7 @@ export class Player {
     this.canvas.width = this.canvas.height = Math.round(side * devicePixelRatio);
     const pen = Object.assign(this.canvas.getContext("2d"), { lineCap: "round", lineJoin: "round" });
     pen.scale(devicePixelRatio, devicePixelRatio);
-    this.#scene.draw(pen, side, time, { trails: $("#trails").checked, senses: $("#senses")?.checked });
+    this.#scene.draw(pen, side, time, { trails: $("#trails").checked, senses: $("#senses").checked });
     $("#scrub").value = Math.floor(time);
     $("#tally").replaceChildren(...this.#scene.tally(Math.floor(time)).map(counter));
   }

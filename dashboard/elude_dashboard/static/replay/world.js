@@ -15,6 +15,7 @@ const ARROW = [[1.3, 0], [-0.9, 0.85], [-0.45, 0], [-0.9, -0.85]];
 
 export class WorldScene {
   speed = 24;
+  hasSenses = true;
 
   constructor(film) {
     this.film = film;
@@ -38,7 +39,7 @@ export class WorldScene {
 
   /** The request for the same strategy in another world. */
   get another() {
-    return { seed: (this.film.seed ?? 0) + 1 };
+    return { label: "New world", request: { seed: (this.film.seed ?? 0) + 1 } };
   }
 
   tally(number) {

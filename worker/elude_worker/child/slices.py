@@ -1,12 +1,12 @@
 """One slice of one run: restore, advance and commit until it is another run's turn."""
 
 import logging
-import time
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from sqlalchemy import Connection
 
+from elude.core.checkpointing import CheckpointSchedule
 from elude.core.clock import working_time
 from elude.core.contracts import Block, Experiment, Json
 from elude.core.errors import EludeError
@@ -32,10 +32,6 @@ ClaimNext = Callable[[Connection], Run | None]
 SECONDS_BETWEEN_COMMITS = 0.15
 SECONDS_FOR_SLOW_RUNS = 0.3
 """They have few points to show, and their helpers stand idle during a commit."""
-MOST_SECONDS_BETWEEN_COMMITS = 0.7
-"""A commit is also where a slot learns of a cancel or pause."""
-WORK_PER_COMMIT = 25
-"""Runs with large checkpoints commit less often, so that committing takes a twenty-fifth of their time."""
 
 
 def run_slice(
@@ -69,21 +65,22 @@ def _advance(
     threads: Threads,
     claim_next: ClaimNext,
 ) -> Run | None:
-    seconds, pace, outcome, following = SECONDS_BETWEEN_COMMITS, 0.0, None, None
+    schedule = CheckpointSchedule(SECONDS_BETWEEN_COMMITS, len(run.checkpoint or b"") if run.row.iteration else 0)
+    pace, outcome, following = 0.0, None, None
     while not experiment.finished and (count := threads(experiment.iteration > run.row.iteration)):
-        start = working_time()
+        start, seconds = working_time(), max(schedule.seconds, min(10 * pace, SECONDS_FOR_SLOW_RUNS))
         block = experiment.advance(sharing.evaluator(count, pace), seconds)
-        spent, before_commit = working_time() - start, time.thread_time()
-        state, pace = experiment.save(), spent / len(block.rows)
-        if experiment.finished and block.first == 1:
-            outcome = _outcome(_whole(run, experiment, block, state))
-        checkpoint = pack(state)
-        description = run.description_to_store() if block.first == 1 and not outcome else None
-        with run.database.write(durable=False) as connection:
-            progress.commit(connection, lease, experiment, block, checkpoint, spent, outcome, description)
-            following = claim_next(connection) if outcome else None
-        wanted = max(WORK_PER_COMMIT * (time.thread_time() - before_commit), min(10 * pace, SECONDS_FOR_SLOW_RUNS))
-        seconds = min(max(SECONDS_BETWEEN_COMMITS, wanted), MOST_SECONDS_BETWEEN_COMMITS)
+        spent = working_time() - start
+        pace = spent / len(block.rows)
+        with schedule.saving():
+            state = experiment.save()
+            if experiment.finished and block.first == 1:
+                outcome = _outcome(_whole(run, experiment, block, state))
+            schedule.size = len(checkpoint := pack(state))
+            description = run.description_to_store() if block.first == 1 and not outcome else None
+            with run.database.write(durable=False) as connection:
+                progress.commit(connection, lease, experiment, block, checkpoint, spent, outcome, description)
+                following = claim_next(connection) if outcome else None
 
     if not experiment.finished:
         with run.database.write(durable=False) as connection:

@@ -74,7 +74,7 @@ def overhead():
     batch, problem, times = particles(32), Sleeping(0.002 / 16), 10
     with Redis() as redis, helped(redis.url, problem, 1, batch) as fanned, generations_by_chord(redis.url) as chord:
         contenders = {
-            "half": lambda: problem.score(batch.share(0, 16)),
+            "half": lambda: problem.score(batch.chunk(0, 16)),
             "fanned": fanned,
             "chord of 32": lambda: chord(batch.candidates.tolist()),
             "chord of 2": lambda: chord(batch.candidates.reshape(2, -1).tolist()),

@@ -25,16 +25,16 @@ class Batch:
     def __len__(self) -> int:
         return len(self.candidates)
 
-    def share(self, start: int, stop: int) -> "Batch":
+    def chunk(self, start: int, stop: int) -> "Batch":
         evaluation = self.evaluation + (0 if self.held_out else start)
         return Batch(self.candidates[start:stop], self.iteration, self.index + start, evaluation, self.held_out)
 
     def split(self, parts: int, grain: int = 1) -> list["Batch"]:
-        """At most `parts` shares of about equal size, cut at multiples of `grain`."""
+        """At most `parts` chunks of about equal size, cut at multiples of `grain`."""
         grains = -(-len(self) // grain)
         parts = min(parts, grains)
         cuts = [-(-grains * part // parts) * grain for part in range(parts + 1)]
-        return [self.share(cuts[part], cuts[part + 1]) for part in range(parts)]
+        return [self.chunk(cuts[part], cuts[part + 1]) for part in range(parts)]
 
 
 @dataclass(slots=True)
@@ -45,8 +45,8 @@ class Scores:
     counts: Mapping[str, NDArray[np.float64]] = field(default_factory=dict)
 
     @classmethod
-    def join(cls, shares: Sequence["Scores"]) -> "Scores":
-        if len(shares) == 1:
-            return shares[0]
-        counts = {name: np.concatenate([share.counts[name] for share in shares]) for name in shares[0].counts}
-        return cls(np.concatenate([share.fitness for share in shares]), counts)
+    def join(cls, chunks: Sequence["Scores"]) -> "Scores":
+        if len(chunks) == 1:
+            return chunks[0]
+        counts = {name: np.concatenate([chunk.counts[name] for chunk in chunks]) for name in chunks[0].counts}
+        return cls(np.concatenate([chunk.fitness for chunk in chunks]), counts)

@@ -2,6 +2,7 @@
 
 import sys
 import threading
+import time
 from collections.abc import Iterator
 from concurrent.futures import wait
 from contextlib import contextmanager, nullcontext
@@ -38,3 +39,16 @@ def advance(experiment: Experiment, evaluator: Evaluator, seconds: float = SECON
     while not wait([future], 2 * SECONDS_PER_BLOCK).done:  # The signal may have gone to another thread.
         continue
     return future.result()
+
+
+class WorkClock:
+    """Seconds, like `time.monotonic`, but it stands still while this process compiles or loads a kernel."""
+
+    def __init__(self) -> None:
+        self.set_aside = 0.0
+
+    def __call__(self) -> float:
+        return time.monotonic() - self.set_aside
+
+
+working_time = WorkClock()

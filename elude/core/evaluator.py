@@ -15,10 +15,10 @@ Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 
 MAX_THREADS = 256
-SMALLEST_SHARE_SECONDS = 200e-6
-"""Waking a thread costs about a third of this, so shorter shares are not worth handing over."""
-LONGEST_SHARE_SECONDS = 0.25
-"""A compiled call cannot be interrupted, so work is cut into shares of about this length."""
+SMALLEST_CHUNK_SECONDS = 200e-6
+"""Waking a thread costs about a third of this, so shorter chunks are not worth handing over."""
+LONGEST_CHUNK_SECONDS = 0.25
+"""A compiled call cannot be interrupted, so work is cut into chunks of about this length."""
 
 
 def thread_count(asked: int | None) -> int:
@@ -40,7 +40,7 @@ class Scorer(Protocol):
 
 
 class Evaluator:
-    """Runs shares on up to `threads` threads, the caller's included. `threads` may change between calls."""
+    """Runs chunks on up to `threads` threads, the caller's included. `threads` may change between calls."""
 
     def __init__(self, threads: int | None = None) -> None:
         self.threads = threads or usable_cores()
@@ -49,13 +49,13 @@ class Evaluator:
         self._timed_epoch: int | None = None
 
     def stop(self) -> None:
-        """From now on, each thread gives up at its next share."""
+        """From now on, each thread gives up at its next chunk."""
         self._stopped = True
 
-    def map(self, work: Callable[[Item], Outcome], shares: Sequence[Item]) -> list[Outcome]:
-        """The outcome of each share, in order. Each thread takes an equal number of them."""
-        count = min(self.threads, len(shares))
-        turns = [shares[len(shares) * turn // count : len(shares) * (turn + 1) // count] for turn in range(count)]
+    def map(self, work: Callable[[Item], Outcome], chunks: Sequence[Item]) -> list[Outcome]:
+        """The outcome of each chunk, in order. Each thread takes an equal number of them."""
+        count = min(self.threads, len(chunks))
+        turns = [chunks[len(chunks) * turn // count : len(chunks) * (turn + 1) // count] for turn in range(count)]
         others = [(turn, submit(self._take, work, turn)) for turn in turns[1:]]
         outcomes = self._take(work, turns[0])
         for turn, future in others:
@@ -63,32 +63,32 @@ class Evaluator:
             outcomes += self._take(work, turn) if future.cancel() else future.result()
         return outcomes
 
-    def _take(self, work: Callable[[Item], Outcome], shares: Sequence[Item]) -> list[Outcome]:
+    def _take(self, work: Callable[[Item], Outcome], chunks: Sequence[Item]) -> list[Outcome]:
         outcomes = []
-        for share in shares:
+        for chunk in chunks:
             if self._stopped:
                 raise CancelledError
-            outcomes.append(work(share))
+            outcomes.append(work(chunk))
         return outcomes
 
     def evaluate(self, problem: Scorer, batch: Batch) -> Scores:
         if not problem.releases_gil:
             return problem.score(batch)
 
-        def timed(share: Batch) -> Scores:
+        def timed(chunk: Batch) -> Scores:
             start = time.thread_time()
-            scores = problem.score(share)
-            self._seconds_per_candidate = (time.thread_time() - start) / len(share)
+            scores = problem.score(chunk)
+            self._seconds_per_candidate = (time.thread_time() - start) / len(chunk)
             return scores
 
         if (epoch := problem.epoch(batch.iteration, batch.evaluation)) != self._timed_epoch:
             self._timed_epoch = epoch
             if len(batch) > (grain := problem.grain):  # The least that can be scored shows how long the rest will take.
-                first = timed(batch.share(0, grain))
-                return Scores.join([first, self.evaluate(problem, batch.share(grain, len(batch)))])
+                first = timed(batch.chunk(0, grain))
+                return Scores.join([first, self.evaluate(problem, batch.chunk(grain, len(batch)))])
         seconds = self._seconds_per_candidate * len(batch)
-        count = max(1, min(self.threads, int(seconds / SMALLEST_SHARE_SECONDS)))
-        count *= max(1, math.ceil(seconds / count / LONGEST_SHARE_SECONDS))
+        count = max(1, min(self.threads, int(seconds / SMALLEST_CHUNK_SECONDS)))
+        count *= max(1, math.ceil(seconds / count / LONGEST_CHUNK_SECONDS))
         if count == 1 and not self._stopped:
             return timed(batch)
         return Scores.join(self.map(timed, batch.split(count, problem.grain)))

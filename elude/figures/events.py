@@ -1,4 +1,4 @@
-"""Events under a chart: a lane for each kind, with neighbours merged so that hundreds stay readable."""
+"""Events under a chart: a track for each kind, with neighbours merged so that hundreds stay readable."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -17,34 +17,34 @@ LOOKS = {
     "restart": ("restart", "line-ns-open", NEUTRAL),
 }
 UNTOLD = {"id", "iteration", "kind", "weights"}
-MOST_LANES = 8
-LANE_PIXELS = 17
+MOST_TRACKS = 8
+TRACK_PIXELS = 17
 MARK_PIXELS = 4
 
 
 def mark_events(figure: Json, events: Sequence[Json], view: View, length: int) -> None:
-    """Adds the lanes to `figure`. Phase changes get none, because the shading shows them."""
+    """Adds the tracks to `figure`. Phase changes get none, because the shading shows them."""
     by_kind = defaultdict(list)
     for event in events:
         by_kind[event["kind"]].append(event)
     kinds = [kind for kind in dict.fromkeys([*LOOKS, *by_kind]) if kind in by_kind and kind != "phase_change"]
-    if not (kinds := kinds[:MOST_LANES]):
+    if not (kinds := kinds[:MOST_TRACKS]):
         return
     merged = max(1, ((view.last or length) - view.first) * MARK_PIXELS // view.width)
-    lanes = [_lane(kind, row, by_kind[kind], view, merged) for row, kind in enumerate(kinds)]
-    figure["data"] += lanes
+    tracks = [_track(kind, row, by_kind[kind], view, merged) for row, kind in enumerate(kinds)]
+    figure["data"] += tracks
 
-    frame, pixels = figure["layout"], LANE_PIXELS * len(lanes) + 8
+    frame, pixels = figure["layout"], TRACK_PIXELS * len(tracks) + 8
     frame["height"] += pixels
-    share = pixels / (frame["height"] - 140)
-    names = {"tickvals": list(range(len(lanes))), "ticktext": [lane["name"] for lane in lanes]}
-    place = {"domain": [0, share * 0.92], "range": [len(lanes) - 0.4, -0.6], "fixedrange": True}
+    fraction = pixels / (frame["height"] - 140)
+    names = {"tickvals": list(range(len(tracks))), "ticktext": [track["name"] for track in tracks]}
+    place = {"domain": [0, fraction * 0.92], "range": [len(tracks) - 0.4, -0.6], "fixedrange": True}
     frame["yaxis2"] = axis("", tickfont={"size": 11}, **names, **place)
-    frame["yaxis"]["domain"] = [share, 1]
+    frame["yaxis"]["domain"] = [fraction, 1]
     frame["xaxis"]["anchor"] = "y2"
 
 
-def _lane(kind: str, row: int, events: list[Json], view: View, merged: int) -> Json:
+def _track(kind: str, row: int, events: list[Json], view: View, merged: int) -> Json:
     name, symbol, colour = LOOKS.get(kind, (str(kind).replace("_", " ")[:20], "circle", NEUTRAL))
     iterations = np.array([event["iteration"] for event in events])
     rows = view.rows(iterations)

@@ -1,6 +1,5 @@
 """A Gymnasium environment as a problem."""
 
-import os
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from functools import cached_property
@@ -115,7 +114,7 @@ class GymProblem(Problem):
         return kept
 
     def experiment(self, spec: Setup) -> Experiment:
-        if self.releases_gil or os.name != "posix":
+        if self.releases_gil:
             return super().experiment(spec)
         from elude.gym.processes import SharedExperiment
 

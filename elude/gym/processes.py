@@ -18,7 +18,7 @@ from elude.core.search.experiment import SearchExperiment
 
 SECONDS_ALONE = 1.0
 """A child takes about this long to start, so a run that has worked less gets none."""
-SMALLEST_SHARE_SECONDS = 0.005
+SMALLEST_CHUNK_SECONDS = 0.005
 
 
 class Processes(Evaluator):
@@ -31,32 +31,32 @@ class Processes(Evaluator):
 
     def evaluate(self, problem: Scorer, batch: Batch) -> Scores:
         def score(job: tuple[Batch, Child | None]) -> Scores:
-            share, child = job
+            chunk, child = job
             if child:
                 with suppress(EludeError):  # If the fault is the environment's, it comes again below.
-                    return child.call(_score, share)
-            return problem.score(share)
+                    return child.call(_score, chunk)
+            return problem.score(chunk)
 
         children, start = [child for child in self.ready if child.alive], time.thread_time()
-        shares = batch.split(min(self.threads, 1 + len(children)))
-        scores = Scores.join(self.map(score, list(zip(shares, [None, *children], strict=False))))
-        seconds = (time.thread_time() - start) * len(shares)
+        chunks = batch.split(min(self.threads, 1 + len(children)))
+        scores = Scores.join(self.map(score, list(zip(chunks, [None, *children], strict=False))))
+        seconds = (time.thread_time() - start) * len(chunks)
         self._seconds += seconds
-        wanted = min(self.threads, len(batch), int(seconds / SMALLEST_SHARE_SECONDS)) - 1
+        wanted = min(self.threads, len(batch), int(seconds / SMALLEST_CHUNK_SECONDS)) - 1
         while self._seconds > SECONDS_ALONE and self._started < wanted:
             self._started += 1
-            trial = self.ready, problem, batch.share(0, 1), scores.fitness[:1]
+            trial = self.ready, problem, batch.chunk(0, 1), scores.fitness[:1]
             threading.Thread(target=_start_child, args=trial, daemon=True).start()
         return scores
 
 
-def _start_child(ready: list[Child], problem: Any, share: Batch, expected: Floats) -> None:
+def _start_child(ready: list[Child], problem: Any, chunk: Batch, expected: Floats) -> None:
     """A child must first repeat a known result: a script may have changed an installed environment only here."""
     with suppress(EludeError, OSError):
         recipe = sending.pack((type(problem), problem.settings.model_dump(mode="json"), problem.seed))
         child = Child("an environment")
         child.call(_make, sys.path, recipe)
-        if np.array_equal(child.call(_score, share).fitness, expected):
+        if np.array_equal(child.call(_score, chunk).fitness, expected):
             ready.append(child)
 
 
@@ -70,8 +70,8 @@ def _make(path: list[str], recipe: bytes) -> None:
     _made.append(kind(kind.Settings.model_validate(settings), seed))
 
 
-def _score(share: Batch) -> Scores:
-    return _made[0].score(share)
+def _score(chunk: Batch) -> Scores:
+    return _made[0].score(chunk)
 
 
 class SharedExperiment(SearchExperiment):

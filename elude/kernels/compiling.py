@@ -23,7 +23,7 @@ from numba.core.compiler import CompileResult
 from numba.core.runtime import rtsys
 from numba.core.serialize import dumps
 
-from elude.core.clock import working_time
+from elude.core.driving import working_time
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 

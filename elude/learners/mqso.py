@@ -8,10 +8,9 @@ from pydantic import Field, model_validator
 from elude.core.charts import Chart, Series
 from elude.core.contracts import Floats, Record
 from elude.core.errors import SpecError
-from elude.core.search.learner import Learner, Report, Space
+from elude.core.search.learner import Learner, Report, Space, check_size
 from elude.core.settings import Settings
 from elude.learners import kernels
-from elude.learners.limits import check_size
 
 MAX_BATCH = 10_000
 WIDTH = 100.0

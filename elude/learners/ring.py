@@ -10,11 +10,10 @@ from pydantic import Field, model_validator
 from elude.core.charts import Chart, Series
 from elude.core.contracts import Floats
 from elude.core.errors import SpecError
-from elude.core.search.learner import Learner, Space
+from elude.core.search.learner import Learner, Space, check_size
 from elude.core.settings import Settings
 from elude.core.state import State
 from elude.learners import kernels
-from elude.learners.limits import check_size
 
 Indices = NDArray[np.intp]
 

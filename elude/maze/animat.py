@@ -63,9 +63,9 @@ class _OneByOne(Animats):
         self._kind, self.columns, self._percepts = kind, kind.columns, write_grid(self.maze.percepts)
         self._animats = self._new()
 
-    def play(self, done: int, runs: int, share: slice = slice(None)) -> NDArray[Any]:
+    def play(self, done: int, runs: int, chunk: slice = slice(None)) -> NDArray[Any]:
         tallies = np.zeros((runs, SUCCESSES + 1 + len(self.columns)))
-        for block, animat in zip(self.blocks[share], self._animats[share], strict=True):
+        for block, animat in zip(self.blocks[chunk], self._animats[chunk], strict=True):
             for row in range(runs):
                 places, captured = self._run(animat, block, done + row + 1)
                 moves = len(places) - 1

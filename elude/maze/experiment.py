@@ -15,9 +15,9 @@ from elude.core.state import State
 from elude.maze.learner import MOVES, SQUARES, SUCCESSES, Animats
 
 COLUMNS = ("moves", "moves_error", "success")
-SMALLEST_SHARE_MOVES = 100_000
+SMALLEST_CHUNK_MOVES = 100_000
 """Less work than this is not worth waking a thread for."""
-LARGEST_SHARE_MOVES = 20_000_000
+LARGEST_CHUNK_MOVES = 20_000_000
 """More than this would keep a thread from noticing an interrupt."""
 
 
@@ -49,10 +49,10 @@ class MazeExperiment(Experiment):
 
     def _play(self, evaluator: Evaluator, runs: int) -> NDArray[Any]:
         blocks, threads = len(self.animats.blocks), evaluator.threads if self.animats.releases_gil else 1
-        count = max(1, min(threads, blocks, runs * self._moves_per_run // SMALLEST_SHARE_MOVES))
-        count = min(blocks, count * math.ceil(runs * self._moves_per_run / count / LARGEST_SHARE_MOVES))
-        shares = [slice(*ends) for ends in pairwise(blocks * share // count for share in range(count + 1))]
-        tallies = np.sum(evaluator.map(lambda share: self.animats.play(self.iteration, runs, share), shares), axis=0)
+        count = max(1, min(threads, blocks, runs * self._moves_per_run // SMALLEST_CHUNK_MOVES))
+        count = min(blocks, count * math.ceil(runs * self._moves_per_run / count / LARGEST_CHUNK_MOVES))
+        chunks = [slice(*ends) for ends in pairwise(blocks * chunk // count for chunk in range(count + 1))]
+        tallies = np.sum(evaluator.map(lambda chunk: self.animats.play(self.iteration, runs, chunk), chunks), axis=0)
         self.iteration += runs
         self._moves_per_run = int(tallies[-1, MOVES])
         return tallies

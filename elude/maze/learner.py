@@ -24,7 +24,7 @@ class Animats(ABC):
     columns: tuple[str, ...] = ()
     """The names of the metrics that `metrics` gives."""
     releases_gil = False
-    """Whether threads may play different shares at once."""
+    """Whether threads may play different chunks at once."""
     seconds_per_move = 1e-3
     """The slowest likely pace, which is assumed until one has been measured."""
 
@@ -33,8 +33,8 @@ class Animats(ABC):
         self.seed, self.blocks = seed, blocks
 
     @abstractmethod
-    def play(self, done: int, runs: int, share: slice = slice(None)) -> NDArray[Any]:
-        """Plays the runs after the `done` ones for a share of its blocks. Gives a row of tallies for each run."""
+    def play(self, done: int, runs: int, chunk: slice = slice(None)) -> NDArray[Any]:
+        """Plays the runs after the `done` ones for a chunk of its blocks. Gives a row of tallies for each run."""
 
     @abstractmethod
     def trace(self, done: int) -> tuple[NDArray[Any], bool]:

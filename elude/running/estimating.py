@@ -2,8 +2,8 @@
 
 import time
 
-from elude.core.clock import working_time
 from elude.core.contracts import Json
+from elude.core.driving import working_time
 from elude.core.errors import EludeError, InputError
 from elude.core.evaluator import Evaluator
 from elude.core.parallel.child import Child, ChildError, ChildTimeout

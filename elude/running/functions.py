@@ -52,7 +52,7 @@ class FunctionProblem(Problem):
         return array.item()
 
     def _context(self, batch: Batch, row: int) -> dict[str, Any]:
-        context: dict[str, Any] = {"iteration": batch.iteration, "evaluation": batch.share(row, row + 1).evaluation}
+        context: dict[str, Any] = {"iteration": batch.iteration, "evaluation": batch.chunk(row, row + 1).evaluation}
         if "rng" in self.wanted:
             context["rng"] = np.random.default_rng([self.seed, batch.iteration, batch.index + row, batch.held_out])
         return {name: context[name] for name in self.wanted}

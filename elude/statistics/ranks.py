@@ -24,7 +24,7 @@ class Difference:
     p: float
     p_holm: float
     effect: float
-    """Cliff's delta: the chance that a value of the first sample is the lower of two, minus the reverse chance."""
+    """Cliff's delta: how often a value of the first sample is the lower of two, minus how often the higher."""
 
     @property
     def significant(self) -> bool:
@@ -47,7 +47,7 @@ def _test(first: Sequence[float], second: Sequence[float]) -> tuple[float, float
     if len(first) > len(second):
         p, effect = _test(second, first)
         return p, 0 - effect
-    # Tied values share their mean rank. Ranks count from 0 and are doubled, which keeps them whole.
+    # Tied values fraction their mean rank. Ranks count from 0 and are doubled, which keeps them whole.
     ranks: list[int] = []
     rank_of = {}
     for value, count in sorted(Counter([*first, *second]).items()):
@@ -79,13 +79,13 @@ def _splits_by_rank_sum(ranks: tuple[int, ...], size: int) -> Floats:
 
 
 def _upper_tail(scores: Floats, size: int, total: float) -> float:
-    """The chance that `size` of the ascending, centred `scores` reach `total`, by Skovgaard's double saddlepoint.
+    """The probability that `size` of the ascending, centred `scores` reach `total`, by Skovgaard's double saddlepoint.
 
     Unlike the normal curve, it follows the skew that ties bring. The correction for continuity is half the widest step.
     """
     total -= np.diff(scores).max() / 2
-    share = size / len(scores)
-    if total <= 0.1 * scores.std() * math.sqrt(size * (1 - share)):  # the formula is 0 / 0 at the mean
+    fraction = size / len(scores)
+    if total <= 0.1 * scores.std() * math.sqrt(size * (1 - fraction)):  # the formula is 0 / 0 at the mean
         return 0.5
     design = np.stack([np.ones(len(scores)), scores / scores.std()])
     wanted = np.array([size, total / scores.std()])
@@ -93,11 +93,11 @@ def _upper_tail(scores: Floats, size: int, total: float) -> float:
     def loss(tilt: Floats) -> float:
         return float(np.logaddexp(0, tilt @ design).sum() - tilt @ wanted)
 
-    tilt = untilted = np.array([math.log(share / (1 - share)), 0])
+    tilt = untilted = np.array([math.log(fraction / (1 - fraction)), 0])
     for _ in range(100):  # Newton's method, with steps halved until they descend
-        chance = (1 + np.tanh(tilt @ design / 2)) / 2
-        curvature = design * (chance * (1 - chance)) @ design.T
-        slope = design @ chance - wanted
+        probability = (1 + np.tanh(tilt @ design / 2)) / 2
+        curvature = design * (probability * (1 - probability)) @ design.T
+        slope = design @ probability - wanted
         step = np.linalg.solve(curvature, slope)
         if step @ slope < 1e-8:
             break
@@ -105,7 +105,7 @@ def _upper_tail(scores: Floats, size: int, total: float) -> float:
             step /= 2
         tilt = tilt - step
     w = math.sqrt(2 * (loss(untilted) - loss(tilt)))
-    u = tilt[1] * math.sqrt(np.linalg.det(curvature) / (size * (1 - share)))
+    u = tilt[1] * math.sqrt(np.linalg.det(curvature) / (size * (1 - fraction)))
     return math.erfc((w + math.log(u / w) / w) / math.sqrt(2)) / 2
 
 

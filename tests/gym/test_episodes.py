@@ -51,7 +51,7 @@ def lake():
 
 def test_children_share_stepped_episodes_and_may_die(monkeypatch):
     monkeypatch.setattr(processes, "SECONDS_ALONE", 0)
-    monkeypatch.setattr(processes, "SMALLEST_SHARE_SECONDS", 1e-6)
+    monkeypatch.setattr(processes, "SMALLEST_CHUNK_SECONDS", 1e-6)
     alone, spec, scored = elude.run(lake(), threads=1), lake(), []
     evaluate, experiment = spec.problem.evaluate, spec.problem.experiment(spec)
     monkeypatch.setattr(spec.problem, "evaluate", lambda batch: scored.append(len(batch)) or evaluate(batch))

@@ -22,7 +22,7 @@ def rows_of(result):
 
 @pytest.mark.parametrize("case", FAMILIES)
 def test_threads_do_not_change_the_digest_but_the_seed_does(case, monkeypatch):
-    monkeypatch.setattr(experiments, "SMALLEST_SHARE_MOVES", 1)
+    monkeypatch.setattr(experiments, "SMALLEST_CHUNK_MOVES", 1)
     digests = {run(case, blocks=150, runs=40, threads=threads).digest for threads in (1, 2, 7)}
     assert len(digests) == 1
     assert run(case, blocks=150, runs=40, seed=2).digest not in digests

@@ -18,7 +18,7 @@ from elude.core.state import pack, unpack
 from elude.plugins import PluginError, guarded_experiment, isolate, load_files
 from elude.plugins.isolation import hosted
 from elude.plugins.isolation.children import PluginChild, pool
-from elude.running.single import drive
+from elude.running.job import drive
 from tests.plugins.specs import FAULTY, guesser, line_of, shaky
 from tests.serving import environment, wait_for
 

@@ -17,7 +17,7 @@ from tests.toys import Target, register
 
 @pytest.mark.parametrize("threads", [2, 3, 7])
 def test_the_digest_is_the_same_for_any_thread_count(threads, monkeypatch):
-    monkeypatch.setattr(evaluator, "SMALLEST_SHARE_SECONDS", 1e-9)
+    monkeypatch.setattr(evaluator, "SMALLEST_CHUNK_SECONDS", 1e-9)
     spec = small_world(learner={"particles": 53})
     assert elude.run(spec, threads=threads).digest == elude.run(spec, threads=1).digest
 

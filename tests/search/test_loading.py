@@ -15,7 +15,7 @@ SPECS = [
 KERNEL = """
 import time
 from pathlib import Path
-from elude.core.clock import working_time
+from elude.core.driving import working_time
 from elude.kernels.compiling import Compiler
 
 @Compiler(Path(__file__))

@@ -1,25 +1,19 @@
 """How many cores this process may use, and keeping numerical libraries from taking them all."""
 
-import ctypes
 import math
 import os
 import re
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
-CGROUPS, OWN_CGROUPS, OWN_MAPS = Path("/sys/fs/cgroup"), Path("/proc/self/cgroup"), Path("/proc/self/maps")
+from threadpoolctl import LibController, ThreadpoolController
+
+CGROUPS, OWN_CGROUPS = Path("/sys/fs/cgroup"), Path("/proc/self/cgroup")
 
 THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
-LIBRARIES = re.compile(r"/lib([gi]?omp|(scipy_)?openblas|mkl_rt)[^/]*$")
-THREAD_CONTROLS = {"omp_get_max_threads": "omp_set_num_threads", "MKL_Get_Max_Threads": "MKL_Set_Num_Threads"} | {
-    f"{prefix}openblas_get_num_threads{suffix}": f"{prefix}openblas_set_num_threads{suffix}"
-    for prefix in ("", "scipy_")
-    for suffix in ("", "64_")
-}
 
-_limits: list[Callable[[int], object]] = []
+_limited: list[LibController] = []
 
 
 def usable_cores() -> int:
@@ -51,38 +45,24 @@ def single_threaded_libraries() -> Iterator[None]:
         return
     before = {name: os.environ[name] for name in variables if name in os.environ}
     os.environ.update(variables)  # for those that are not loaded yet
-    usual = {}
-    for key, (getter, setter) in _controls().items():
-        usual[key] = getter()
-        _limits.append(setter)
+    _limited[:] = ThreadpoolController().lib_controllers
+    usual = {library.filepath: library.num_threads for library in _limited}
     try:
         limit_this_thread()
         yield
     finally:
-        _limits.clear()
+        _limited.clear()
         for name in variables:
             os.environ.pop(name, None)
         os.environ.update(before)
-        for key, (_, setter) in _controls().items():
-            setter(usual.get(key) or usable_cores())
-
-
-def _controls() -> dict[object, tuple[Callable[[], int], Callable[[int], object]]]:
-    """What reads and what sets the number of threads in each loaded library, by address. Only Linux lists them."""
-    controls: dict[object, Any] = {}
-    for path in {line[line.find("/") :] for line in _text(OWN_MAPS).splitlines() if "/lib" in line}:
-        if LIBRARIES.search(path):
-            with suppress(OSError):  # It has been uninstalled since.
-                library = ctypes.CDLL(path)
-                found = ((library[get], library[put]) for get, put in THREAD_CONTROLS.items() if hasattr(library, get))
-                controls |= {ctypes.cast(pair[0], ctypes.c_void_p).value: pair for pair in found}
-    return controls
+        for library in ThreadpoolController().lib_controllers:
+            library.set_num_threads(usual.get(library.filepath) or usable_cores())
 
 
 def limit_this_thread() -> None:
     """OpenMP keeps its number for each thread, so those that help within `single_threaded_libraries` call this."""
-    for limit in _limits:
-        limit(1)
+    for library in _limited:
+        library.set_num_threads(1)
 
 
 def _text(file: Path) -> str:

@@ -108,17 +108,17 @@ class SearchExperiment(Experiment):
         self, evaluator: Evaluator, batch: Batch, scores: Scores, reports: list[Report | None]
     ) -> tuple[Batch, Scores, int]:
         """Fills the iteration that `batch` began. Gives all of it, and how much of it the learner has been told."""
-        now, start, candidates, shares = batch.iteration, batch.evaluation, [batch.candidates], []
+        now, start, candidates, chunks = batch.iteration, batch.evaluation, [batch.candidates], []
         while self.evaluations - start < self.fewest:
             # Copies, because a problem may use its arrays again.
             counts = {name: np.array(scores.counts[name]) for name in self.problem.counts}
-            shares.append(Scores(fitness := np.array(scores.fitness, np.float64), counts))
+            chunks.append(Scores(fitness := np.array(scores.fitness, np.float64), counts))
             reports += [self.learner.tell(np.where(np.isfinite(fitness), fitness, -math.inf)), self._inform(now)]
             batch = Batch(self._ask(), now, self.evaluations - start, self.evaluations)
             scores = evaluator.evaluate(self.problem, batch)
             candidates.append(batch.candidates)
             self.evaluations += len(batch.candidates)
-        return Batch(np.concatenate(candidates), now, 0, start), Scores.join([*shares, scores]), batch.index
+        return Batch(np.concatenate(candidates), now, 0, start), Scores.join([*chunks, scores]), batch.index
 
     def _rank(self, scores: Scores) -> tuple[Floats, dict[str, float]]:
         """The fitness as a learner gets it, and its metrics. Cheap problems spend much of their time here."""

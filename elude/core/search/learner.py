@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from elude.core.contracts import BaseLearner, Floats, Json, Record
+from elude.core.errors import SpecError
 from elude.core.state import State
 
 
@@ -89,3 +90,12 @@ class Learner(BaseLearner, ABC):
 
     def restore(self, state: State) -> None:
         vars(self).update(state)
+
+
+MAX_COORDINATES = 20_000_000
+
+
+def check_size(field: str, candidates: int, dimension: int) -> None:
+    if (coordinates := candidates * dimension) > MAX_COORDINATES:
+        message = f"candidates times dimensions is {coordinates:,}, past the limit of {MAX_COORDINATES:,}"
+        raise SpecError.at(f"learner.{field}", message)

@@ -56,8 +56,8 @@ class KnowledgeBases(Animats):
     def kernel(self) -> Kernel:
         """Only this loads Numba."""
 
-    def play(self, done: int, runs: int, share: slice = slice(None)) -> NDArray[np.int64]:
-        return self._play(done, runs, share)[0]
+    def play(self, done: int, runs: int, chunk: slice = slice(None)) -> NDArray[np.int64]:
+        return self._play(done, runs, chunk)[0]
 
     def trace(self, done: int) -> tuple[NDArray[np.uint32], bool]:
         (tally,), tile = self._play(done, 1, slice(1))
@@ -98,11 +98,11 @@ class KnowledgeBases(Animats):
         spots = _as_spots(maze, 8 * maze.free), _as_spots(maze, maze.arrivals)
         return Ground(*spots, maze.percept_of, maze.unblocked, maze.captures, self.max_moves, self.seed), self.kernel()
 
-    def _play(self, done: int, runs: int, share: slice) -> tuple[NDArray[np.int64], Tile]:
+    def _play(self, done: int, runs: int, chunk: slice) -> tuple[NDArray[np.int64], Tile]:
         ground, (play, rules, named) = self._ready
         tile, tallies = Tile.blank(self.max_moves), np.zeros((runs, TALLIES), np.int64)
-        knowledge = named(**{name: array[share] for name, array in self.knowledge.items()})
-        play(ground, rules, knowledge, tile, self.blocks[share].start, done, tallies)
+        knowledge = named(**{name: array[chunk] for name, array in self.knowledge.items()})
+        play(ground, rules, knowledge, tile, self.blocks[chunk].start, done, tallies)
         return tallies, tile
 
 

@@ -30,18 +30,18 @@ class Drive:
             while due > 0:
                 self.asked.append(asked := np.array(self.learner.ask(), np.float64))
                 require(len(asked), "ask must return at least one candidate")
-                self.reports.append(self.learner.tell(shape(self.closeness(asked), self.shares(asked))) or Report())
+                self.reports.append(self.learner.tell(shape(self.closeness(asked), self.fractions(asked))) or Report())
                 due -= len(asked)
             if recommending:
                 self.recommended.append(np.array(self.learner.recommend(), np.float64))
         self.proposed = np.vstack([*self.asked, *self.recommended])
 
-    def shares(self, positions: Floats) -> Floats:
+    def fractions(self, positions: Floats) -> Floats:
         return (positions - self.space.low) / (self.space.high - self.space.low)
 
     def closeness(self, positions: Floats) -> Any:
         """From -1 to 0, and highest near a corner, where overshooting the bounds is likely."""
-        return -((self.shares(positions) - 0.95) ** 2).mean(axis=-1)
+        return -((self.fractions(positions) - 0.95) ** 2).mean(axis=-1)
 
     def require_sound(self, when: str) -> None:
         require(np.isfinite(self.proposed).all(), f"the learner proposes NaN or infinity {when}")
@@ -68,9 +68,9 @@ def any_sign_and_scale_of_fitness_works(trial: Trial) -> None:
 
 def invalid_fitness_never_wins(trial: Trial) -> None:
     Drive(trial, lambda closeness, _: np.full_like(closeness, -np.inf)).require_sound("when no fitness is valid")
-    drive = Drive(trial, lambda closeness, shares: np.where(shares[:, 0] < 0.3, -np.inf, closeness))
+    drive = Drive(trial, lambda closeness, fractions: np.where(fractions[:, 0] < 0.3, -np.inf, closeness))
     drive.require_learned("when some fitness is invalid")
-    require(drive.shares(drive.recommended[-1])[0] >= 0.3, "the learner recommends a point whose fitness is invalid")
+    require(drive.fractions(drive.recommended[-1])[0] >= 0.3, "the learner recommends a point whose fitness is invalid")
 
 
 def recommending_changes_nothing(trial: Trial) -> None:

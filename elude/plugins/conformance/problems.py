@@ -48,8 +48,8 @@ def fitness_is_the_same_however_a_batch_is_cut(trial: Trial) -> None:
     wholes = [_table(problem, problem.score(replace(batch, candidates=batch.candidates.copy()))) for batch in batches]
     for batch, whole in reversed(list(zip(batches, wholes, strict=True))):
         for cuts in (range(CANDIDATES + 1), (0, 3, 11, CANDIDATES)):
-            shares = [other.score(batch.share(*cut)) for cut in reversed(list(pairwise(cuts)))]
-            same = np.array_equal(whole, _table(other, Scores.join(shares[::-1])), equal_nan=True)
+            chunks = [other.score(batch.chunk(*cut)) for cut in reversed(list(pairwise(cuts)))]
+            same = np.array_equal(whole, _table(other, Scores.join(chunks[::-1])), equal_nan=True)
             breach = f"in iteration {batch.iteration}, candidates score differently alone or in another order"
             require(same, f"{breach}; keep no state, avoid matrix products across candidates, and {IMPURE}")
 

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 from sqlalchemy import Connection
 
 from elude.core.checkpointing import CheckpointSchedule
-from elude.core.clock import working_time
 from elude.core.contracts import Block, Experiment, Json
+from elude.core.driving import working_time
 from elude.core.errors import EludeError
 from elude.core.metrics import as_columns, digest_of
 from elude.core.state import State, pack

@@ -62,32 +62,32 @@ class Client(Connection):
 
     def wait(self, item: str, timeout: float = math.inf) -> "Result | SweepResult":
         """The result, once there is one. Raises `Unfinished`, or `TimeoutError` while the work carries on."""
-        (standing,) = deque(self.standings(item, timeout), maxlen=1)
-        failed = standing.get("counts", {}).get("failed")
-        if standing["status"] == "failed" and failed:
+        (progress,) = deque(self.standings(item, timeout), maxlen=1)
+        failed = progress.get("counts", {}).get("failed")
+        if progress["status"] == "failed" and failed:
             from elude.running.local import FailedMembersWarning
 
             warnings.warn(f"{failed:,} runs of sweep {item} failed", FailedMembersWarning, stacklevel=2)
-        elif standing["status"] != "finished":
-            raise Unfinished(": ".join(filter(None, [f"{item} ended as {standing['status']}", standing.get("error")])))
+        elif progress["status"] != "finished":
+            raise Unfinished(": ".join(filter(None, [f"{item} ended as {progress['status']}", progress.get("error")])))
         return self.result(item)
 
     def standings(self, item: str, timeout: float = math.inf) -> Iterator[Json]:
         """A run, or a sweep's progress, again and again until it has ended. It bears with a server that restarts."""
         path = item_path(item) + "/progress" * is_sweep(item)
         began = heard = time.monotonic()
-        yield (standing := self.call("GET", path))
-        while standing["status"] in {"queued", "running", "paused"}:
+        yield (progress := self.call("GET", path))
+        while progress["status"] in {"queued", "running", "paused"}:
             if (waited := time.monotonic() - began) >= timeout:
-                raise TimeoutError(f"{item} is still {standing['status']}")
+                raise TimeoutError(f"{item} is still {progress['status']}")
             time.sleep(min(0.01 + waited / 20, LONGEST_PAUSE_SECONDS, timeout - waited))
             try:
-                standing, heard = self.call("GET", path), time.monotonic()
+                progress, heard = self.call("GET", path), time.monotonic()
             except Unreachable:
                 if time.monotonic() - heard > PATIENCE_SECONDS:
                     raise
-                standing = standing | {"waiting": "The server does not answer; trying again."}
-            yield standing
+                progress = progress | {"waiting": "The server does not answer; trying again."}
+            yield progress
 
     def run(self, spec: "Source | Spec | Sweep") -> "Result | SweepResult":
         """`elude.run`, on the server."""

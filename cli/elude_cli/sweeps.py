@@ -33,7 +33,7 @@ def _sweep_path(item: str) -> str:
     return item_path(item)
 
 
-def _standing(sweep: dict[str, Any]) -> str:
+def _progress_in_words(sweep: dict[str, Any]) -> str:
     counts = ", ".join(f"{count:,} {status}" for status, count in sweep["counts"].items())
     left = sweep["seconds_left"]
     return counts + ("" if left is None else f"; about {timedelta(seconds=round(left))} left")
@@ -41,7 +41,7 @@ def _standing(sweep: dict[str, Any]) -> str:
 
 def print_sweep(sweep: dict[str, Any], rows: int = MOST_ROWS) -> None:
     """A sweep, given as the API describes it: its cells from best to worst, and the verdict."""
-    facts = {"id": sweep["id"], "name": sweep["name"], "status": f"{sweep['status']} ({_standing(sweep)})"}
+    facts = {"id": sweep["id"], "name": sweep["name"], "status": f"{sweep['status']} ({_progress_in_words(sweep)})"}
     facts["waiting"] = sweep["waiting"]
     print_table((), [fact for fact in facts.items() if fact[1]])
     print()
@@ -65,9 +65,9 @@ def print_sweep(sweep: dict[str, Any], rows: int = MOST_ROWS) -> None:
 def watch_sweep(client: "Client", sweep: dict[str, Any], as_json: bool) -> None:
     """Follows a sweep to its end, and then prints it."""
     with progress_bar(sweep["name"]) as show:
-        for standing in client.standings(sweep["id"]):
-            size = sum(standing["counts"].values())
-            show(standing["progress"] * size, size, standing["waiting"] or standing["status"])
+        for progress in client.standings(sweep["id"]):
+            size = sum(progress["counts"].values())
+            show(progress["progress"] * size, size, progress["waiting"] or progress["status"])
     sweep = client.call("GET", item_path(sweep["id"]))
     (print_json if as_json else print_sweep)(sweep)
     if sweep["status"] != "finished":
@@ -90,7 +90,7 @@ def list_sweeps(
 
 def _listed(sweep: dict[str, Any]) -> tuple[object, ...]:
     created = local_time(sweep["created"])
-    return sweep["id"], sweep["status"], _standing(sweep), created, sweep["owner"], sweep["name"]
+    return sweep["id"], sweep["status"], _progress_in_words(sweep), created, sweep["owner"], sweep["name"]
 
 
 @app.command(rich_help_panel=PANEL)
@@ -132,4 +132,4 @@ def _change(sweep_id: str, action: str, body: Any, watch: bool) -> None:
     if watch:
         watch_sweep(client, sweep, as_json=False)
     else:
-        print(f"{sweep['id']} {sweep['status']} ({_standing(sweep)})")
+        print(f"{sweep['id']} {sweep['status']} ({_progress_in_words(sweep)})")

@@ -4,6 +4,7 @@ from typing import get_args
 
 from fastapi import APIRouter
 from fastapi.responses import PlainTextResponse
+from prometheus_client import CollectorRegistry, Gauge, Info, generate_latest
 
 from elude.core.version import ENGINE_VERSION, VERSION
 from elude_api.access import Reader
@@ -24,8 +25,6 @@ def list_workers(_: Reader, service: TheService) -> Overview:
 @router.get("/metrics", response_class=PlainTextResponse)
 def prometheus_metrics(_: Reader, service: TheService) -> PlainTextResponse:
     """The whole service in Prometheus's text format. It is read from the database, so scrape one server only."""
-    from prometheus_client import CollectorRegistry, Gauge, Info, generate_latest
-
     registry, now = CollectorRegistry(), overview(service)
     with service.database.read() as connection:
         statuses, (iterations, seconds, retried) = queue.by_status(connection), queue.totals(connection)

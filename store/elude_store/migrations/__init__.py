@@ -1,27 +1,23 @@
 """Bringing a database up to the current schema."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
 
+from alembic import command
+from alembic.config import Config
 from sqlalchemy import Connection, inspect, text
 
 from elude.core.errors import EludeError
-
-if TYPE_CHECKING:
-    from alembic.config import Config
 
 FOLDER = Path(__file__).parent
 POSTGRES_LOCK = 0x656C756465
 
 
 def newest_revision() -> str:
-    """Files are named `<revision>_<subject>.py`, so an ordinary start need not import Alembic, which is slow."""
+    """Files are named `<revision>_<subject>.py`, so an ordinary start need not load them all."""
     return max(path.name.partition("_")[0] for path in (FOLDER / "versions").glob("[0-9]*.py"))
 
 
-def configure(connection: Connection) -> "Config":
-    from alembic.config import Config
-
+def configure(connection: Connection) -> Config:
     config = Config(attributes={"connection": connection})
     config.set_main_option("script_location", str(FOLDER).replace("%", "%%"))
     return config
@@ -36,6 +32,4 @@ def upgrade(connection: Connection) -> None:
     if current > newest_revision():
         raise EludeError(f"the database was written by a newer elude (schema {current}); upgrade elude to open it")
     if current < newest_revision():
-        from alembic import command
-
         command.upgrade(configure(connection), "head")

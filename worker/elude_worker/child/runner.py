@@ -5,8 +5,8 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import closing, suppress
-from functools import cache, cached_property, lru_cache
-from typing import TYPE_CHECKING, cast
+from functools import cache, lru_cache
+from typing import cast
 
 from sqlalchemy import Connection
 from sqlalchemy.exc import DBAPIError
@@ -15,24 +15,19 @@ from elude.core.search.problem import Problem
 from elude_store.records import StoredRun
 from elude_store.runs import Run
 from elude_store.scheduling import leases
-from elude_store.scheduling.queue import Queue
+from elude_worker.child.context import SlotContext
 from elude_worker.child.sharing import Sharing
 from elude_worker.child.slices import run_slice
+from elude_worker.fan_out import helping
+from elude_worker.fan_out.chunks import Line
 from elude_worker.slots import Setup
-
-if TYPE_CHECKING:
-    from redis import Redis
 
 log = logging.getLogger(__name__)
 
 
-class Runner:
-    """`tell` passes news to the worker's main process."""
-
+class Runner(SlotContext):
     def __init__(self, name: str, setup: Setup, tell: Callable[..., None]) -> None:
-        self.name, self.setup, self.config, self.tell = name, setup, setup.config, tell
-        self.database = self.config.database(for_slot=True)
-        self.queue = Queue(setup.worker, setup.abilities, self.config.lease_seconds)
+        super().__init__(name, setup, tell)
         self._held: leases.Lease | None = None
         self._staying: str | None = None
         """The sweep whose short runs share the present slice."""
@@ -41,13 +36,6 @@ class Runner:
         self._tell_once = cache(tell)
         self._warm_problem = lru_cache(1)(self._load_problem)
         threading.Thread(target=self._keep_renewing, name="elude-renewal", daemon=True).start()
-
-    @cached_property
-    def redis(self) -> "Redis":
-        from elude_worker.redis_client import connect
-
-        assert self.config.broker_url
-        return connect(self.config.broker_url.get_secret_value())
 
     def take_turns(self) -> None:
         self._staying, following = None, None
@@ -97,10 +85,6 @@ class Runner:
             return 0 if has_committed and time.monotonic() > self._slice_ends else 1
         return max(1, self.setup.slots // max(1, held_here))
 
-    def outlook(self) -> tuple[bool, int]:
-        with self.database.read() as connection:
-            return self.queue.outlook(connection)
-
     def _keep_renewing(self) -> None:
         while True:
             time.sleep(self.config.maintenance_seconds)
@@ -111,8 +95,6 @@ class Runner:
 
     def help(self, lease: leases.Lease, round_number: int) -> None:
         """Whatever goes wrong here costs only time: the run's own slot recomputes what does not come back."""
-        from elude_worker.fan_out import helping
-        from elude_worker.fan_out.chunks import Line
 
         def still_of_use() -> bool:
             with self.database.read() as connection:
@@ -126,7 +108,5 @@ class Runner:
             log.warning("a helper of run %s gave up: %s", lease.run_id, error)
 
     def _load_problem(self, lease: leases.Lease) -> Problem | None:
-        from elude_worker.fan_out import helping
-
         run = StoredRun.get(self.database, lease.run_id)
         return None if self.setup.abilities.objection(run.row) else helping.warmed(cast(Problem, run.spec.problem))

@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 from sqlalchemy import Connection
 
@@ -18,9 +17,7 @@ from elude_store.database import in_one_line, is_outage
 from elude_store.records import StoredRun
 from elude_store.runs import Run
 from elude_store.scheduling import leases, progress
-
-if TYPE_CHECKING:
-    from elude_worker.child.sharing import Sharing
+from elude_worker.child.sharing import Sharing
 
 log = logging.getLogger(__name__)
 
@@ -35,7 +32,7 @@ SECONDS_FOR_SLOW_RUNS = 0.3
 
 
 def run_slice(
-    run: StoredRun, lease: leases.Lease, sharing: "Sharing", threads: Threads, claim_next: ClaimNext
+    run: StoredRun, lease: leases.Lease, sharing: Sharing, threads: Threads, claim_next: ClaimNext
 ) -> Run | None:
     """Advances a run that was just claimed until `threads` gives 0, and leaves it finished, failed or waiting."""
     try:
@@ -61,7 +58,7 @@ def _advance(
     run: StoredRun,
     lease: leases.Lease,
     experiment: Experiment,
-    sharing: "Sharing",
+    sharing: Sharing,
     threads: Threads,
     claim_next: ClaimNext,
 ) -> Run | None:

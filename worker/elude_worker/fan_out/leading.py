@@ -44,7 +44,7 @@ class FanOut(Evaluator):
             try:
                 chunks = batch.split(self._parts(problem, batch), problem.grain)
                 if len(chunks) > 1:
-                    self._share(problem, chunks, done)
+                    self._hand_out(problem, chunks, done)
             except RedisError as error:
                 log.warning("run %s carries on without helpers: %s", self._line.run_id, error)
                 lost = time.monotonic() - start
@@ -89,7 +89,7 @@ class FanOut(Evaluator):
         each = self.payoff.seconds_per_candidate * len(batch) / (slots + 1) / SMALLEST_CHUNK_SECONDS
         return (slots + 1) * max(1, min(MOST_CHUNKS_EACH, int(each)))
 
-    def _share(self, problem: Scorer, chunks: list[Batch], done: dict[int, Scores]) -> None:
+    def _hand_out(self, problem: Scorer, chunks: list[Batch], done: dict[int, Scores]) -> None:
         """Fills `done`, by chunk number."""
         line = self._line
         self._serial += 1

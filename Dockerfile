@@ -1,7 +1,7 @@
 FROM python:3.13-slim AS build
 RUN python -m venv /opt/elude
 COPY . /source
-RUN /opt/elude/bin/pip install --no-cache-dir "/source[data,gym]"
+RUN /opt/elude/bin/pip install --no-cache-dir --constraint /source/requirements.lock "/source[data,gym]"
 
 FROM python:3.13-slim
 RUN useradd --uid 10001 --create-home elude && install --directory --owner elude --mode 700 /data /cache

@@ -31,7 +31,8 @@ services:
     volumes: ["data:/data", "kernels:/cache"]
     healthcheck:
       <<: *often
-      test: [CMD, python, -c, "import urllib.request as r; r.urlopen('http://127.0.0.1:8642/healthz', timeout=4)"]
+      # Past any proxy that Docker names in the container's environment.
+      test: [CMD, env, "no_proxy=*", python, -c, "import urllib.request as r; r.urlopen('http://127.0.0.1:8642/healthz', timeout=4)"]
 
   worker:
     <<: *elude

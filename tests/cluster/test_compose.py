@@ -70,12 +70,14 @@ def test_its_commands_and_health_checks_make_a_working_service(services, tmp_pat
         here |= {"redis-server": "redis-server --bind 127.0.0.1"}
         path = os.pathsep.join([str(Path(program("initdb")).parent), PATH])
 
+        proxied = {"http_proxy": f"http://127.0.0.1:{free_port()}", "no_proxy": ""}
+
         def moved(text):
             return re.sub("|".join(map(re.escape, here)), lambda found: str(here[found[0]]), text)
 
         def launch(name, command, **options):
             settings = {key: moved(value or "") for key, value in services[name]["environment"].items()}
-            variables = environment(PATH=path, ELUDE_DATA=tmp_path / name, no_proxy="127.0.0.1", **settings)
+            variables = environment(PATH=path, ELUDE_DATA=tmp_path / name, **proxied | settings)
             return subprocess.Popen(list(map(moved, command)), env=variables, cwd=tmp_path, **options)
 
         def is_healthy(name):

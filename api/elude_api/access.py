@@ -5,11 +5,14 @@ from typing import Annotated
 from fastapi import Depends, HTTPException, Query
 
 from elude.core.errors import InputError
+from elude.core.registry import MissingKind
 from elude_api.callers import Caller as Caller
 from elude_api.callers import identify
 from elude_api.service import Service, TheService
 from elude_store.errors import NotFound
 from elude_store.records import StoredRun
+from elude_store.runs import Run
+from elude_store.scheduling import control
 from elude_store.sweep_records import StoredSweep
 
 MOST_COMPARED = 200
@@ -53,6 +56,14 @@ Owner = Annotated[Caller, Depends(_owner)]
 def check_own(caller: Caller, kind: str, item_id: str, submitter: str) -> None:
     if not caller.may_change(submitter):
         raise HTTPException(403, f"{kind} {item_id} is {submitter}'s; members can change and share only their own")
+
+
+def allows(caller: Caller, run: Run, change: control.Change) -> bool:
+    """Whether the server would make this change now. Pages offer just those."""
+    try:
+        return caller.may_change(run.owner) and not control.objection(run, change)
+    except MissingKind:
+        return False
 
 
 def readable_run(service: Service, caller: Caller, run_id: str) -> StoredRun:

@@ -3,10 +3,12 @@
 import json
 import os
 import re
+import time
 from collections.abc import Generator, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any, Self
 from urllib.parse import parse_qs, unquote, urlsplit
+from uuid import uuid4
 
 import httpx
 
@@ -20,6 +22,8 @@ _ID = r"\b[a-fs][0-9a-f]{11}\b"
 _PAGE = re.compile(f"/(runs|sweeps)/{_ID}$")
 _AWAY = {502, 503, 504}
 """The server's database is away, or a proxy has lost the server."""
+RETRY_PAUSES = (0.1, 0.5, 1, 2, 4, 8)
+"""Seconds before each repeat of a change whose answer was lost. They outlast a server's restart."""
 Json = dict[str, Any]
 
 
@@ -64,10 +68,24 @@ class Connection:
                 yield response
         except httpx.TransportError as error:
             hint = "start one with 'elude serve', or set ELUDE_URL"
-            raise Unreachable(f"no answer from a server at {self.url} ({error}); {hint}") from None
+            kind = Unreachable if isinstance(error, httpx.ConnectError | httpx.ConnectTimeout) else _AnswerLost
+            raise kind(f"no answer from a server at {self.url} ({error}); {hint}") from None
 
     def call(self, method: str, path: str, **options: Any) -> Any:
-        """The JSON answer of any endpoint. `options` are httpx's."""
+        """The JSON answer of any endpoint. `options` are httpx's. A change is repeated safely if its answer is lost."""
+        if method.upper() == "GET" or not isinstance(options.get("content", b""), str | bytes):  # a stream is used up
+            return self._answer(method, path, options)
+        options["headers"] = httpx.Headers(options.get("headers"))
+        options["headers"].setdefault("Idempotency-Key", str(uuid4()))
+        worth_repeating: type[Unreachable] = _AnswerLost
+        for pause in RETRY_PAUSES:
+            with suppress(worth_repeating):
+                return self._answer(method, path, options)
+            worth_repeating = Unreachable
+            time.sleep(pause)
+        return self._answer(method, path, options)
+
+    def _answer(self, method: str, path: str, options: Json) -> Any:
         with self.open(method, path, **options) as response:
             body = response.read()
         try:
@@ -93,6 +111,10 @@ class Connection:
 
 class Unreachable(EludeError):
     """The server did not answer, or cannot reach its database."""
+
+
+class _AnswerLost(Unreachable):
+    """The request may have arrived."""
 
 
 class _OwnersToken(httpx.Auth):
@@ -147,7 +169,7 @@ def _refusal(response: httpx.Response, url: str) -> EludeError:
     if response.status_code == 404 and faults is None and "Not Found" in str(detail):
         return _not_elude(url, "404 Not Found")
     if response.status_code in _AWAY:
-        return Unreachable(detail)
+        return (Unreachable if response.status_code == 503 else _AnswerLost)(detail)
     if faults:
         return SpecError(*(Fault(**fault) for fault in faults))
     if response.status_code == 401:

@@ -1,20 +1,20 @@
 """Adding, finding and labelling runs."""
 
 import secrets
-import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any, Literal
 
-from sqlalchemy import ColumnElement, Connection, Row, bindparam, delete, func, insert, select, update
+from sqlalchemy import ColumnElement, Connection, Row, bindparam, func, insert, select, update
 
 from elude.core.contracts import Json
 from elude.core.validation import validate
 from elude.core.version import ENGINE_VERSION
 from elude.spec.model import ROLES, Labels, Spec, versions_here
 from elude_store.database import now
-from elude_store.errors import Conflict, NotFound
+from elude_store.errors import NotFound
+from elude_store.labels import matching, search_text, sort_name
 from elude_store.tables import runs
 
 Run = Row[Any]
@@ -28,7 +28,6 @@ BRIEF = [column for column in runs.c if column.name not in {"spec", "summary", "
 
 ROWS_PER_INSERT = 250
 
-_TAG_MARK = "\x1f"
 _GET = select(runs).where(runs.c.id == bindparam("run"))
 _GET_BRIEF = _GET.with_only_columns(*BRIEF)
 
@@ -38,15 +37,10 @@ def new_id() -> str:
     return f"{(0xA << 44) + secrets.randbits(46):x}"
 
 
-def _folded(text: str) -> str:
-    return unicodedata.normalize("NFC", text).casefold().replace("\0", "")
-
-
-def label_values(run_id: str, spec: Json, usual_name: str | None = None) -> Json:
+def label_values(spec: Json, usual_name: str | None = None) -> Json:
     name = spec["name"] or usual_name or f"{spec['learner']['kind']} on {spec['problem']['kind']}"
-    words = "\n".join([run_id, name, spec["problem"]["kind"], spec["learner"]["kind"], spec["notes"]])
-    search = _TAG_MARK.join([words.replace(_TAG_MARK, ""), *spec["tags"], ""])
-    return {"name": name, "tags": spec["tags"], "search": _folded(search), "spec": spec}
+    search = search_text([name, spec["problem"]["kind"], spec["learner"]["kind"], spec["notes"]], spec["tags"])
+    return {"name": name, "sort_name": sort_name(name), "tags": spec["tags"], "search": search, "spec": spec}
 
 
 def versions_of(run: Run) -> dict[str, int]:
@@ -55,9 +49,8 @@ def versions_of(run: Run) -> dict[str, int]:
 
 def new_row(spec: Json, iterations: int, owner: str, versions: Mapping[str, int] | None = None) -> Json:
     """A queued run's values, all but `created`, for the `Spec.to_dict` of a validated spec."""
-    run_id = new_id()
-    return label_values(run_id, spec) | {
-        "id": run_id,
+    return label_values(spec) | {
+        "id": new_id(),
         "owner": owner,
         "problem": spec["problem"]["kind"],
         "learner": spec["learner"]["kind"],
@@ -77,7 +70,7 @@ def new_row(spec: Json, iterations: int, owner: str, versions: Mapping[str, int]
 
 def add(connection: Connection, spec: Spec, owner: str) -> Run:
     values = new_row(spec.to_dict(), spec.problem.iterations, owner)
-    values |= label_values(values["id"], values["spec"], spec.name)
+    values |= label_values(values["spec"], spec.name)
     return connection.execute(insert(runs).values(created=now()).returning(runs), values).one()
 
 
@@ -96,10 +89,15 @@ def get(connection: Connection, run_id: str, *, lock: bool = False, brief: bool 
     return run
 
 
+def with_ids(connection: Connection, run_ids: Sequence[str]) -> Sequence[Run]:
+    """Brief rows of those that exist."""
+    return connection.execute(select(*BRIEF).where(runs.c.id.in_(run_ids))).all()
+
+
 @dataclass(frozen=True)
 class Filter:
     search: str = ""
-    """Words that must all occur in a run's id, name, kinds, notes or tags, in any letter case."""
+    """Words that must all occur in a run's name, kinds, notes or tags, or start its id."""
     status: Status | None = None
     tag: str | None = None
     problem: str | None = None
@@ -110,10 +108,9 @@ class Filter:
     """Only runs outside sweeps."""
 
     def conditions(self) -> list[ColumnElement[bool]]:
-        needles = self.search.split()[:20] + ([f"{_TAG_MARK}{self.tag}{_TAG_MARK}"] if self.tag else [])
         exact = {name: getattr(self, name) for name in ("status", "problem", "learner", "owner", "sweep_id")}
         return [
-            *(runs.c.search.contains(_folded(needle), autoescape=True) for needle in needles),
+            *matching(runs, self.search, self.tag),
             *(runs.c[name] == value.replace("\0", "") for name, value in exact.items() if value),
             *([runs.c.sweep_id.is_(None)] if self.alone else []),
         ]
@@ -127,7 +124,7 @@ def find(
     limit: int = 100,
     offset: int = 0,
 ) -> Sequence[Run]:
-    key = func.lower(runs.c.name) if sort == "name" else runs.c[sort]
+    key = runs.c.sort_name if sort == "name" else runs.c[sort]
     order = [key.desc() if descending else key, runs.c.created.desc(), runs.c.position, runs.c.id]
     # Sorting ids alone keeps the long columns out of the sort.
     page = select(runs.c.id).where(*wanted.conditions()).order_by(*order).limit(limit).offset(offset)
@@ -142,11 +139,5 @@ def relabel(connection: Connection, run_id: str, changes: Json) -> None:
     """Changes any of name, tags and notes."""
     labels = validate(Labels, changes).model_dump(exclude_unset=True)
     spec = get(connection, run_id, lock=True).spec | labels
-    values = label_values(run_id, spec, Spec.stored(spec).name)
+    values = label_values(spec, Spec.stored(spec).name)
     connection.execute(update(runs).where(runs.c.id == run_id).values(values))
-
-
-def remove(connection: Connection, run_id: str) -> None:
-    if sweep_id := get(connection, run_id, lock=True, brief=True).sweep_id:
-        raise Conflict(f"run {run_id} belongs to sweep {sweep_id}, whose statistics count it; delete the sweep instead")
-    connection.execute(delete(runs).where(runs.c.id == run_id))

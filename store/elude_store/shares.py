@@ -28,7 +28,7 @@ def add(
     made_with: str | None,
     owner_fingerprint: str,
     seconds: float | None,
-) -> tuple[Share, str]:
+) -> tuple[Token, str]:
     """With no `made_with`, it is made with the server's own token."""
     values = {"role": LINK, "name": maker, "owner_fingerprint": None if made_with else owner_fingerprint}
     try:
@@ -40,7 +40,7 @@ def add(
             connection.execute(insert(shared_runs), rows)
     except IntegrityError:
         raise NotFound("what you asked to share has just been deleted") from None
-    return Share(token, run_ids), secret
+    return token, secret
 
 
 def adopt(connection: Connection, owner_fingerprint: str) -> None:

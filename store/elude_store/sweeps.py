@@ -1,18 +1,21 @@
 """Adding, finding and steering sweeps. A sweep's members are ordinary runs, and its status is told from theirs."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Literal
 
 from sqlalchemy import Connection, Row, bindparam, delete, func, insert, select, update
 
 from elude.core.contracts import Json
 from elude.core.errors import SpecError
+from elude.core.validation import validate
+from elude.spec.model import Labels
 from elude.spec.sweeps.cells import CellReader, stored_members
 from elude.spec.sweeps.plan import Sweep, status_of
 from elude.spec.sweeps.settings import Seeds, check_size
 from elude_store import runs as run_queries
 from elude_store.database import Database, now
 from elude_store.errors import Conflict, NotFound
+from elude_store.labels import matching, search_text
 from elude_store.records import StoredRun
 from elude_store.scheduling import control
 from elude_store.tables import runs, sweeps
@@ -24,7 +27,7 @@ CELLS = "cells"
 """The key under which a sweep's stored spec also holds its cells' labels and settings."""
 LATEST_FIRST_TURN = 10**9
 """Still before any clock time."""
-BRIEF = [sweeps.c.id, sweeps.c.name, sweeps.c.owner, sweeps.c.created]
+BRIEF = [sweeps.c.id, sweeps.c.name, sweeps.c.tags, sweeps.c.owner, sweeps.c.created]
 
 _BY_STATUS = (
     select(
@@ -48,12 +51,18 @@ def new_id() -> str:
     return "s" + run_queries.new_id()[1:]
 
 
+def label_values(spec: Json, usual_name: str) -> Json:
+    labels = validate(Labels, {key: spec[key] for key in Labels.model_fields if key in spec})
+    name = labels.name or usual_name
+    return {"name": name, "tags": labels.tags, "search": search_text([name, labels.notes], labels.tags), "spec": spec}
+
+
 def add(connection: Connection, sweep: Sweep, owner: str) -> str:
     sweep_id = new_id()
     cells = [{"label": cell.label, "name": cell.name, "settings": cell.settings} for cell in sweep.cells]
     # As with a lone run, the first turn is the amount of work, so that the shortest new submission goes first.
     turn = sum(sum(cell.iterations) for cell in sweep.cells)
-    values = {"id": sweep_id, "name": sweep.name, "owner": owner, "spec": sweep.to_dict() | {CELLS: cells}}
+    values = label_values(sweep.to_dict() | {CELLS: cells}, sweep.name) | {"id": sweep_id, "owner": owner}
     connection.execute(insert(sweeps).values(created=now(), turn=min(turn, LATEST_FIRST_TURN)), values)
     _add_members(connection, sweep_id, sweep.stored_members(), 0, {"owner": owner})
     return sweep_id
@@ -72,8 +81,8 @@ def _add_members(
     run_queries.add_rows(connection, rows)
 
 
-def add_seeds(database: Database, sweep_id: str, wanted: Seeds) -> None:
-    """Runs every cell on more seeds, from the members' stored specs. A count carries on from the highest seed."""
+def plan_seeds(database: Database, sweep_id: str, wanted: Seeds) -> Callable[[Connection], None]:
+    """The change that runs every cell on more seeds, from the members' specs. A count carries on from the highest."""
     own = runs.c.sweep_id == sweep_id
     seeds_so_far = select(runs.c.seed).where(own, runs.c.cell == 0).order_by(runs.c.position)
     # Validating many cells takes too long to do inside the transaction.
@@ -90,16 +99,25 @@ def add_seeds(database: Database, sweep_id: str, wanted: Seeds) -> None:
                 raise Conflict(f"this sweep cannot take more seeds: {difference}")
             cells.append(reader.read(first.spec | {"name": ""}, **cell))
 
-    with database.write() as connection:
-        get(connection, sweep_id, lock=True, brief=True)
+    def add_seeds(connection: Connection) -> None:
+        spec = get(connection, sweep_id, lock=True).spec
         if list(connection.scalars(seeds_so_far)) != before:
             raise Conflict(f"sweep {sweep_id} was given more seeds just now; ask again if it needs still more")
         shared: Json = {"owner": sweep.owner}
         if standing(connection, [sweep_id])[sweep_id]["status"] == "paused":
             shared |= {"status": "paused", "turn": None}
         _add_members(connection, sweep_id, stored_members(cells, seeds), len(before) * len(cells), shared)
-        spec = sweep.spec | {"sweep": sweep.spec["sweep"] | {"seeds": before + seeds}}
+        spec["sweep"]["seeds"] = before + seeds
         connection.execute(update(sweeps).where(sweeps.c.id == sweep_id).values(spec=spec))
+
+    return add_seeds
+
+
+def relabel(connection: Connection, sweep_id: str, changes: Json) -> None:
+    """Changes any of name, tags and notes. Its members keep their own."""
+    spec = get(connection, sweep_id, lock=True).spec | validate(Labels, changes).model_dump(exclude_unset=True)
+    problem = connection.scalar(select(runs.c.problem).where(runs.c.sweep_id == sweep_id, runs.c.position == 0))
+    connection.execute(update(sweeps).where(sweeps.c.id == sweep_id).values(label_values(spec, f"sweep on {problem}")))
 
 
 def get(connection: Connection, sweep_id: str, *, lock: bool = False, brief: bool = False) -> SweepRow:
@@ -110,16 +128,19 @@ def get(connection: Connection, sweep_id: str, *, lock: bool = False, brief: boo
     return sweep
 
 
-def find(connection: Connection, limit: int = 100, offset: int = 0) -> list[tuple[SweepRow, Json]]:
+def find(
+    connection: Connection, limit: int = 100, offset: int = 0, search: str = "", tag: str = ""
+) -> list[tuple[SweepRow, Json]]:
     """Brief rows with their standing, newest first. One with no members left has just been deleted."""
-    query = select(*BRIEF).order_by(sweeps.c.created.desc(), sweeps.c.id)
+    query = select(*BRIEF).where(*matching(sweeps, search, tag)).order_by(sweeps.c.created.desc(), sweeps.c.id)
     rows = connection.execute(query.limit(limit).offset(offset)).all()
     standings = standing(connection, [row.id for row in rows])
     return [(row, standings[row.id]) for row in rows if standings[row.id]["counts"]]
 
 
-def count(connection: Connection) -> int:
-    return connection.execute(select(func.count()).select_from(sweeps)).scalar_one()
+def count(connection: Connection, search: str = "", tag: str = "") -> int:
+    query = select(func.count()).select_from(sweeps).where(*matching(sweeps, search, tag))
+    return connection.execute(query).scalar_one()
 
 
 def standing(connection: Connection, sweep_ids: Sequence[str]) -> dict[str, Json]:

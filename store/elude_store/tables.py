@@ -35,6 +35,8 @@ sweeps = Table(
     # A sweep takes turns as one submission, however many members it has.
     Column("turn", Double, nullable=False),
     Column("spec", Document, nullable=False),
+    Column("search", String),
+    Column("tags", Document),
 )
 
 runs = Table(
@@ -82,6 +84,7 @@ runs = Table(
     Column("learner_version", Integer, nullable=False, server_default="1"),
     # What its kinds say of it, from its first results on.
     Column("description", Document),
+    Column("sort_name", String),
     Index("runs_by_sweep", "sweep_id"),
     Index("runs_by_turn", "sweep_id", "turn", sqlite_where=_WAITING, postgresql_where=_WAITING),
     Index("runs_by_lease", "lease_until"),
@@ -176,4 +179,15 @@ shared_runs = Table(
     _run_id(),
     Column("position", Integer, nullable=False),
     Index("shared_runs_by_run", "run_id"),
+)
+
+idempotency_keys = Table(
+    "idempotency_keys",
+    metadata,
+    # Hashes of the key with its sender, and of the request that it came with.
+    Column("key", String, primary_key=True),
+    Column("request", String, nullable=False),
+    Column("created", Double, nullable=False),
+    Column("outcome", Document),
+    Index("idempotency_keys_by_age", "created"),
 )

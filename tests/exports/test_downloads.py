@@ -15,6 +15,7 @@ from elude_api.attachments import file_name
 from elude_store import blocks, runs, tables
 from elude_store.errors import NotFound
 from elude_store.records import StoredRun
+from elude_store.scheduling import control
 from elude_store.transfer import exporting
 from tests.browsing import Visit, chromium
 from tests.bundling import new_store
@@ -132,6 +133,6 @@ def test_a_run_deleted_meanwhile_breaks_the_download_instead_of_thinning_it(long
     parts = exporting.metric_parts(run)
     next(parts)
     with run.database.write() as connection:
-        runs.remove(connection, run.row.id)
+        control.remove(connection, run.row.id)
     with pytest.raises(NotFound):
         next(parts)

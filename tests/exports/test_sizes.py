@@ -73,7 +73,8 @@ def test_a_sweep_that_gets_more_seeds_meanwhile_is_exported_as_of_one_moment(dat
         sweep_id = sweeps.add(connection, Sweep.parse(small_world() | {"sweep": {"seeds": 2}}), "me")
 
     def more_seeds():
-        sweeps.add_seeds(database, sweep_id, Seeds(seeds=1))
+        with database.write() as connection:
+            sweeps.plan_seeds(database, sweep_id, Seeds(seeds=1))(connection)
 
     if moment == "before":
         more_seeds()

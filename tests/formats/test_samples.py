@@ -26,6 +26,12 @@ def test_stored_work_is_whole_and_carries_on(version, form, tmp_path):
         assert {each["id"]: describe_sweep(client, each["id"]) for each in server.get("/api/sweeps")} == expected[
             "sweeps"
         ]
+        (sweep,), run = server.get("/api/sweeps"), client.runs()[0]
+        assert [each["id"] for each in server.get("/api/sweeps", search=sweep["name"].upper())] == [sweep["id"]]
+        assert [each["id"] for each in client.runs(search=run["id"][:7])] == [run["id"]]
+        assert client.runs(search=run["id"][1:]) == []
+        names = [each["name"].lower() for each in client.runs(sort="name", order="asc")]
+        assert names == sorted(names)
         ((paused, digest),) = expected["resumed"].items()
         client.resume(paused)
         assert client.wait(paused, timeout=100).digest == digest

@@ -61,10 +61,10 @@ def test_tokens_in_each_database(database_url):
         link, link_secret = shares.add(connection, [], None, "Lab", member.id, "", None)
         expired = tokens.add(connection, "Gone", "viewer", -1)[1]
         found = [tokens.with_secret(connection, each, "") for each in (secret, link_secret, expired, "\0")]
-        assert found == [member, link.token, None, None]
+        assert found == [member, link, None, None]
     with pytest.raises(Conflict, match="already"), database.write() as connection:
         tokens.add(connection, "LAB", "viewer", None)
     with database.write() as connection:
         tokens.revoke(connection, member.id)
-        assert tokens.with_ids(connection, [member.id, link.token.id]) == []
+        assert tokens.with_ids(connection, [member.id, link.id]) == []
     database.engine.dispose()

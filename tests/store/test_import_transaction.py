@@ -10,6 +10,7 @@ from elude.core.contracts import Block
 from elude.core.state import pack
 from elude.spec.model import Spec
 from elude_store import runs
+from elude_store.scheduling import control
 from elude_store.transfer import transaction
 from tests.bundling import new_store, rows_in
 from tests.specs import small_world
@@ -52,7 +53,7 @@ def test_other_writers_carry_on_and_see_nothing_until_all_has_arrived(database, 
 
     with database.write() as connection:
         for run_id in (meanwhile, run[0]["id"]):
-            runs.remove(connection, run_id)
+            control.remove(connection, run_id)
     assert rows_in(database) == 0
 
 

@@ -4,7 +4,6 @@ import sys
 
 import pytest
 
-from elude_store import runs
 from elude_store.errors import Conflict
 from elude_store.scheduling import control, leases
 from tests.store.queueing import add, claim, commit, lease_of, next_commit, stored
@@ -115,7 +114,7 @@ def test_extending_or_deleting_takes_a_run_from_its_holder(database):
     late = [next_commit(database, claim(database)) for _ in range(2)]
     with database.write() as connection:
         control.extend(connection, extended, 5, [])
-        runs.remove(connection, deleted)
+        control.remove(connection, deleted)
     for arguments in late:
         with pytest.raises(leases.LeaseLost):
             commit(database, arguments)

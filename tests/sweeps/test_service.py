@@ -125,7 +125,8 @@ def test_retry_takes_only_the_failed_and_resume_only_the_paused(database_url):
         assert after("cancel") == ["cancelled", "cancelled"]
         with pytest.raises(Conflict):
             after("retry")
-    sweeps.add_seeds(database, sweep_id, Seeds(seeds=1))
+    with database.write() as connection:
+        sweeps.plan_seeds(database, sweep_id, Seeds(seeds=1))(connection)
     assert StoredSweep.get(database, sweep_id).standing["counts"] == {"cancelled": 2, "queued": 1}
     database.engine.dispose()
 

@@ -13,6 +13,7 @@ from elude.running.earlier import with_earlier_runs
 from elude.spec.model import Labels, Spec
 from elude_api.access import OwnRun, ReadableRun, Reader, Writer
 from elude_api.bodies import Body, documented_body
+from elude_api.idempotency import Once
 from elude_api.service import Service, TheService
 from elude_api.views.runs import RunView
 from elude_store import runs
@@ -63,16 +64,13 @@ def _describe(service: Service, run: StoredRun) -> RunView:
 
 
 @router.post("", status_code=201, openapi_extra=SPEC_BODY)
-def submit_run(caller: Writer, body: Body, service: TheService) -> RunView:
+def submit_run(once: Once, caller: Writer, body: Body, service: TheService) -> RunView:
     """Queues a run. The body is a spec, as JSON or YAML."""
     with body.naming_lines():
         if "sweep" in body.data:
             raise SpecError.at("sweep", "this spec is a sweep; send it to POST /api/sweeps")
         spec = Spec.parse(with_earlier_runs(body.data, partial(StoredRun.get, service.database)))
-    with service.database.write() as connection:
-        row = runs.add(connection, spec, caller.name)
-    service.broker.wake()
-    return RunView.of(row, service)
+    return _changed(service, once(lambda connection: runs.add(connection, spec, caller.name).id))
 
 
 @router.get("")
@@ -92,55 +90,51 @@ def get_run(run: ReadableRun, service: TheService) -> RunView:
 
 
 @router.patch("/{run_id}", openapi_extra=documented_body(Labels.model_json_schema()))
-def relabel_run(run: OwnRun, body: Body, service: TheService) -> RunView:
+def relabel_run(once: Once, run: OwnRun, body: Body, service: TheService) -> RunView:
     """Changes any of name, tags and notes."""
-    with service.database.write() as connection:
-        runs.relabel(connection, run.row.id, body.data)
+    once(runs.relabel, run.row.id, body.data)
     return _describe(service, StoredRun.get(service.database, run.row.id))
 
 
 @router.delete("/{run_id}", status_code=204)
-def delete_run(run: OwnRun, service: TheService) -> None:
+def delete_run(once: Once, run: OwnRun) -> None:
     """Stops the run and deletes it with all its results."""
-    with service.database.write() as connection:
-        runs.remove(connection, run.row.id)
+    once(control.remove, run.row.id)
 
 
-def _apply(service: Service, action: control.Action, run: StoredRun) -> RunView:
-    with service.database.write() as connection:
-        control.apply(connection, action, run.row.id)
-    return _changed(service, run)
+def _apply(once: Once, action: control.Action, run: StoredRun) -> RunView:
+    once(control.apply, action, run.row.id)
+    return _changed(once.service, run.row.id)
 
 
-def _changed(service: Service, run: StoredRun) -> RunView:
-    view = _describe(service, StoredRun.get(service.database, run.row.id))
+def _changed(service: Service, run_id: str) -> RunView:
+    view = _describe(service, StoredRun.get(service.database, run_id))
     if view.status == "queued":
         service.broker.wake()
     return view
 
 
 @router.post("/{run_id}/cancel")
-def cancel_run(run: OwnRun, service: TheService) -> RunView:
+def cancel_run(once: Once, run: OwnRun) -> RunView:
     """Stops the run for good. Its results so far are kept."""
-    return _apply(service, "cancel", run)
+    return _apply(once, "cancel", run)
 
 
 @router.post("/{run_id}/pause")
-def pause_run(run: OwnRun, service: TheService) -> RunView:
+def pause_run(once: Once, run: OwnRun) -> RunView:
     """Holds the run at its last checkpoint."""
-    return _apply(service, "pause", run)
+    return _apply(once, "pause", run)
 
 
 @router.post("/{run_id}/resume")
-def resume_run(run: OwnRun, service: TheService) -> RunView:
+def resume_run(once: Once, run: OwnRun) -> RunView:
     """Carries on with a paused run, or tries a failed one again from its last checkpoint."""
-    return _apply(service, "resume", run)
+    return _apply(once, "resume", run)
 
 
 @router.post("/{run_id}/extend", openapi_extra=documented_body(Extension.model_json_schema()))
-def extend_run(run: OwnRun, body: Body, service: TheService) -> RunView:
+def extend_run(once: Once, run: OwnRun, body: Body, service: TheService) -> RunView:
     """Makes the run longer. The outcome equals that of a run that was this long from the start."""
     extension = validate(Extension, body.data)
-    with service.database.write() as connection:
-        control.extend(connection, run.row.id, extension.iterations, extension.phases)
-    return _changed(service, run)
+    once(control.extend, run.row.id, extension.iterations, extension.phases)
+    return _changed(service, run.row.id)

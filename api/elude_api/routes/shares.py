@@ -5,20 +5,23 @@ from typing import Annotated, Any, Self
 
 from fastapi import APIRouter, Query, Request
 from pydantic import BaseModel, Field, model_validator
+from sqlalchemy import Connection
 
 from elude.core.errors import SpecError
-from elude.core.settings import Settings
+from elude.core.settings import Settings, Text
 from elude.core.validation import validate
 from elude_api.access import MOST_COMPARED, Caller, Writer, check_own
 from elude_api.addresses import link_path, public_base
 from elude_api.bodies import Body, Duration, documented_body
+from elude_api.idempotency import Once
 from elude_api.service import TheService
 from elude_api.views.times import moment
 from elude_store import runs, shares, sweeps
+from elude_store.tokens import Token
 
 router = APIRouter(prefix="/api/shares", tags=["sharing"])
 
-Id = Annotated[str, Field(min_length=1, max_length=100)]
+Id = Annotated[str, Field(min_length=1, max_length=100), Text]
 
 
 class NewShare(Settings):
@@ -67,21 +70,22 @@ def _maker(caller: Caller) -> str | None:
 
 
 @router.post("", status_code=201, openapi_extra=documented_body(NewShare.model_json_schema()))
-def create_share(caller: Writer, body: Body, service: TheService, request: Request) -> NewShareView:
+def create_share(once: Once, caller: Writer, body: Body, service: TheService, request: Request) -> NewShareView:
     """A link that needs no account. Its `token` and `url` are not stored, so they are given only this once."""
     wanted = validate(NewShare, body.data)
-    with service.database.write() as connection:
-        asked = [wanted.run] if wanted.run else wanted.runs or []
-        rows = {row.id: row for row in (runs.get(connection, run_id, brief=True) for run_id in asked)}
-        for row in rows.values():
-            check_own(caller, "run", row.id, row.owner)
-        page, sweep_id = ("runs/" if wanted.run else "compare?runs=") + ",".join(rows), None
+    run_ids = list(dict.fromkeys([wanted.run] if wanted.run else wanted.runs or []))
+
+    def add(connection: Connection) -> tuple[Token, str]:
+        for run_id in run_ids:
+            check_own(caller, "run", run_id, runs.get(connection, run_id, brief=True).owner)
         if wanted.sweep:
-            sweep = sweeps.get(connection, wanted.sweep, brief=True)
-            check_own(caller, "sweep", sweep.id, sweep.owner)
-            page, sweep_id = f"sweeps/{sweep.id}", sweep.id
+            check_own(caller, "sweep", wanted.sweep, sweeps.get(connection, wanted.sweep, brief=True).owner)
         maker = caller.name, caller.token_id, service.owner_fingerprint
-        share, token = shares.add(connection, list(rows), sweep_id, *maker, wanted.expires_in)
+        return shares.add(connection, run_ids, wanted.sweep, *maker, wanted.expires_in)
+
+    row, token = once.issue(add)
+    share, page = shares.Share(row, run_ids), "runs/" if wanted.run else "compare?runs="
+    page = f"sweeps/{wanted.sweep}" if wanted.sweep else page + ",".join(run_ids)
     path = link_path(token, page)
     return NewShareView(**_fields_of(share), token=token, url=f"{public_base(request)}/{path}", path=path)
 
@@ -100,7 +104,6 @@ def list_shares(
 
 
 @router.delete("/{share_id}", status_code=204)
-def revoke_share(share_id: str, caller: Writer, service: TheService) -> None:
+def revoke_share(once: Once, share_id: str, caller: Writer) -> None:
     """Ends the link, and the streams that are open through it."""
-    with service.database.write() as connection:
-        shares.revoke(connection, share_id, _maker(caller))
+    once(shares.revoke, share_id, _maker(caller))

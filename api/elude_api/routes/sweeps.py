@@ -8,10 +8,12 @@ from fastapi import APIRouter, Query, Response
 from elude.core.errors import SpecError
 from elude.core.validation import validate
 from elude.running.earlier import with_earlier_runs
+from elude.spec.model import Labels
 from elude.spec.sweeps.plan import Sweep
 from elude.spec.sweeps.settings import Seeds
 from elude_api.access import OwnSweep, ReadableSweep, Reader, Writer
 from elude_api.bodies import Body, FastJson, documented_body
+from elude_api.idempotency import Once
 from elude_api.service import Service, TheService
 from elude_api.views import sweeps as views
 from elude_store import sweeps
@@ -36,15 +38,13 @@ def _changed(service: Service, sweep_id: str, status_code: int = 200) -> Respons
     response_model=views.SweepView,
     openapi_extra=documented_body({"type": "object", "examples": [EXAMPLE]}),
 )
-def submit_sweep(caller: Writer, body: Body, service: TheService) -> Response:
+def submit_sweep(once: Once, caller: Writer, body: Body, service: TheService) -> Response:
     """Queues every member of a sweep, or none if any is at fault. The body is a spec with a `sweep` block."""
     with body.naming_lines():
         if "sweep" not in body.data:
             raise SpecError.at("sweep", "add a block such as 'sweep: {seeds: 10}', or send this to POST /api/runs")
         sweep = Sweep.parse(with_earlier_runs(body.data, partial(StoredRun.get, service.database)))
-    with service.database.write() as connection:
-        sweep_id = sweeps.add(connection, sweep, caller.name)
-    return _changed(service, sweep_id, 201)
+    return _changed(service, once(sweeps.add, sweep, caller.name), 201)
 
 
 @router.get("", response_model=list[views.SweepProgress])
@@ -53,10 +53,12 @@ def list_sweeps(
     service: TheService,
     limit: Annotated[int, Query(ge=1, le=1000)] = 100,
     offset: Annotated[int, Query(ge=0, le=10**9)] = 0,
+    search: Annotated[str, Query(max_length=500)] = "",
+    tag: Annotated[str, Query(max_length=100)] = "",
 ) -> Response:
-    """A page of sweeps, newest first. The header `X-Total-Count` says how many there are."""
+    """A page of sweeps, newest first. The header `X-Total-Count` says how many match."""
     with service.database.read() as connection:
-        found, total = sweeps.find(connection, limit, offset), sweeps.count(connection)
+        found, total = sweeps.find(connection, limit, offset, search, tag), sweeps.count(connection, search, tag)
     return FastJson([views.progress_of(*each) for each in found], headers={"X-Total-Count": str(total)})
 
 
@@ -89,47 +91,53 @@ def get_curves(
     return FastJson(sweep.curves(column, [int(cell) for cell in cells.split(",") if cell], max_points))
 
 
-@router.delete("/{sweep_id}", status_code=204)
-def delete_sweep(sweep: OwnSweep, service: TheService) -> None:
-    """Stops the sweep and deletes it with all its runs."""
-    with service.database.write() as connection:
-        sweeps.remove(connection, sweep.row.id)
-
-
-def _apply(service: Service, action: sweeps.Action, sweep: StoredSweep) -> Response:
-    with service.database.write() as connection:
-        sweeps.apply(connection, action, sweep.row.id)
+@router.patch("/{sweep_id}", response_model=views.SweepView, openapi_extra=documented_body(Labels.model_json_schema()))
+def relabel_sweep(once: Once, sweep: OwnSweep, body: Body, service: TheService) -> Response:
+    """Changes any of name, tags and notes. Its runs keep their own."""
+    once(sweeps.relabel, sweep.row.id, body.data)
     return _changed(service, sweep.row.id)
 
 
+@router.delete("/{sweep_id}", status_code=204)
+def delete_sweep(once: Once, sweep: OwnSweep) -> None:
+    """Stops the sweep and deletes it with all its runs."""
+    once(sweeps.remove, sweep.row.id)
+
+
+def _apply(once: Once, action: sweeps.Action, sweep: StoredSweep) -> Response:
+    once(sweeps.apply, action, sweep.row.id)
+    return _changed(once.service, sweep.row.id)
+
+
 @router.post("/{sweep_id}/cancel", response_model=views.SweepView)
-def cancel_sweep(sweep: OwnSweep, service: TheService) -> Response:
+def cancel_sweep(once: Once, sweep: OwnSweep) -> Response:
     """Stops every unfinished member for good. The results so far are kept."""
-    return _apply(service, "cancel", sweep)
+    return _apply(once, "cancel", sweep)
 
 
 @router.post("/{sweep_id}/pause", response_model=views.SweepView)
-def pause_sweep(sweep: OwnSweep, service: TheService) -> Response:
+def pause_sweep(once: Once, sweep: OwnSweep) -> Response:
     """Holds every unfinished member at its last checkpoint."""
-    return _apply(service, "pause", sweep)
+    return _apply(once, "pause", sweep)
 
 
 @router.post("/{sweep_id}/resume", response_model=views.SweepView)
-def resume_sweep(sweep: OwnSweep, service: TheService) -> Response:
+def resume_sweep(once: Once, sweep: OwnSweep) -> Response:
     """Carries on with the paused members."""
-    return _apply(service, "resume", sweep)
+    return _apply(once, "resume", sweep)
 
 
 @router.post("/{sweep_id}/retry", response_model=views.SweepView)
-def retry_sweep(sweep: OwnSweep, service: TheService) -> Response:
+def retry_sweep(once: Once, sweep: OwnSweep) -> Response:
     """Tries the failed members again, each from its last checkpoint, and no others."""
-    return _apply(service, "retry", sweep)
+    return _apply(once, "retry", sweep)
 
 
 @router.post(
     "/{sweep_id}/seeds", response_model=views.SweepView, openapi_extra=documented_body(Seeds.model_json_schema())
 )
-def add_seeds(sweep: OwnSweep, body: Body, service: TheService) -> Response:
+def add_seeds(once: Once, sweep: OwnSweep, body: Body, service: TheService) -> Response:
     """Runs every cell on more seeds: a list of new ones, or how many to add after the highest."""
-    sweeps.add_seeds(service.database, sweep.row.id, validate(Seeds, body.data))
+    if not once.is_repeat():  # whose seeds would be refused as old ones
+        once(sweeps.plan_seeds(service.database, sweep.row.id, validate(Seeds, body.data)))
     return _changed(service, sweep.row.id)

@@ -10,6 +10,7 @@ from elude.core.settings import Settings, Text
 from elude.core.validation import validate
 from elude_api.access import Owner, Reader
 from elude_api.bodies import Body, Duration, documented_body
+from elude_api.idempotency import Once
 from elude_api.service import TheService
 from elude_api.views.times import moment
 from elude_store import tokens
@@ -59,11 +60,11 @@ def get_account(caller: Reader) -> Account:
 
 
 @router.post("/tokens", status_code=201, openapi_extra=documented_body(NewToken.model_json_schema()))
-def create_token(caller: Owner, body: Body, service: TheService) -> NewTokenView:
+def create_token(caller: Owner, once: Once, body: Body) -> NewTokenView:
     """A token for one person. Only its hash is stored, so it is given only this once."""
     wanted = validate(NewToken, body.data)
-    with service.database.write() as connection:
-        row, secret = tokens.add(connection, wanted.name, wanted.role, wanted.expires_in, caller.token_id)
+    details = wanted.name, wanted.role, wanted.expires_in, caller.token_id
+    row, secret = once.issue(lambda connection: tokens.add(connection, *details))
     return NewTokenView(**_fields_of(row), token=secret)
 
 
@@ -75,7 +76,6 @@ def list_tokens(_: Owner, service: TheService) -> list[TokenView]:
 
 
 @router.delete("/tokens/{token_id}", status_code=204)
-def revoke_token(token_id: str, _: Owner, service: TheService) -> None:
+def revoke_token(token_id: str, _: Owner, once: Once) -> None:
     """Ends the token with its sign-ins, open streams, share links and the tokens that it made. Its runs stay."""
-    with service.database.write() as connection:
-        tokens.revoke(connection, token_id)
+    once(tokens.revoke, token_id)

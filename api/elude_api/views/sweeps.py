@@ -17,6 +17,7 @@ from elude_store.sweeps import SweepRow
 class SweepProgress(BaseModel):
     id: str
     name: str
+    tags: list[str]
     owner: str
     created: datetime
     status: Status
@@ -120,7 +121,8 @@ class SweepCurves(BaseModel):
 
 
 def progress_of(row: SweepRow, standing: Json) -> Json:
-    return {"id": row.id, "name": row.name, "owner": row.owner, "created": moment(row.created)} | standing
+    named = {"id": row.id, "name": row.name, "tags": row.tags, "owner": row.owner, "created": moment(row.created)}
+    return named | standing
 
 
 def standing_of(sweep: StoredSweep, service: Service | None = None) -> Json:

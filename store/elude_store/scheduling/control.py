@@ -1,4 +1,4 @@
-"""Cancel, pause, resume and extend.
+"""Cancel, pause, resume, extend and delete.
 
 Each takes effect in its own transaction: raising the fence makes the holder's next commit fail, so the run stands
 at its last checkpoint.
@@ -7,7 +7,7 @@ at its last checkpoint.
 from collections.abc import Sequence
 from typing import Any, Literal
 
-from sqlalchemy import ColumnElement, Connection, func, update
+from sqlalchemy import ColumnElement, Connection, delete, func, update
 
 from elude.spec.description import Description, version_differences
 from elude.spec.model import Spec
@@ -17,6 +17,7 @@ from elude_store.errors import Conflict
 from elude_store.tables import runs
 
 Action = Literal["cancel", "pause", "resume"]
+Change = Literal[Action, "extend", "delete"]
 
 UNLEASED: dict[str, Any] = {"fence": runs.c.fence + 1, "worker": None, "lease_until": None, "turn": None}
 CLAIMABLE = UNLEASED | {"turn": func.coalesce(runs.c.position, now())}
@@ -31,6 +32,29 @@ _CHANGES: dict[Action, tuple[tuple[str, ...], dict[str, Any]]] = {
 _ALREADY_SO = {"cancel": ("cancelled",), "pause": ("paused",), "resume": run_queries.ACTIVE}
 
 
+def objection(run: run_queries.Run, action: Change) -> str | None:
+    """Why the run does not allow this now, if it does not. Only `extend` needs more than a brief row."""
+    if action == "delete":
+        return (
+            run.sweep_id and f"it belongs to sweep {run.sweep_id}, whose statistics count it; delete the sweep instead"
+        )
+    if action != "extend":
+        hint = "; extend it to carry on" if (action, run.status) == ("resume", "finished") else ""
+        return None if run.status in _CHANGES[action][0] else f"it is {run.status}{hint}"
+    if run.status == "cancelled":
+        return "it is cancelled"
+    if run.sweep_id:
+        return f"it belongs to sweep {run.sweep_id}, whose runs must stay comparable; submit a copy"
+    return next(
+        iter(version_differences(Spec.stored(run.spec), run.engine_version, run_queries.versions_of(run))), None
+    )
+
+
+def _check(run: run_queries.Run, action: Change) -> None:
+    if why := objection(run, action):
+        raise Conflict(f"cannot {action} run {run.id}: {why}")
+
+
 def apply_where(connection: Connection, action: Action, *conditions: ColumnElement[bool]) -> int:
     """Applies `action` to those of the matching runs whose status allows it, and says how many they were."""
     allowed, values = _CHANGES[action]
@@ -39,21 +63,21 @@ def apply_where(connection: Connection, action: Action, *conditions: ColumnEleme
 
 def apply(connection: Connection, action: Action, run_id: str) -> None:
     """Asking for what is already so is no error, so a request can be repeated safely."""
-    status = run_queries.get(connection, run_id, lock=True, brief=True).status
-    if not apply_where(connection, action, runs.c.id == run_id) and status not in _ALREADY_SO[action]:
-        hint = "; extend it to carry on" if (action, status) == ("resume", "finished") else ""
-        raise Conflict(f"cannot {action} run {run_id}: it is {status}{hint}")
+    run = run_queries.get(connection, run_id, lock=True, brief=True)
+    if run.status not in _ALREADY_SO[action]:
+        _check(run, action)
+        apply_where(connection, action, runs.c.id == run_id)
+
+
+def remove(connection: Connection, run_id: str) -> None:
+    _check(run_queries.get(connection, run_id, lock=True, brief=True), "delete")
+    connection.execute(delete(runs).where(runs.c.id == run_id))
 
 
 def extend(connection: Connection, run_id: str, iterations: int, phases: Sequence[Any]) -> None:
     run = run_queries.get(connection, run_id, lock=True)
-    if run.status == "cancelled":
-        raise Conflict(f"cannot extend run {run_id}: it is cancelled")
-    if run.sweep_id:
-        raise Conflict(f"run {run_id} belongs to sweep {run.sweep_id}, whose runs must stay comparable; submit a copy")
+    _check(run, "extend")
     before = Spec.stored(run.spec)
-    for difference in version_differences(before, run.engine_version, run_queries.versions_of(run)):
-        raise Conflict(f"cannot extend run {run_id}: {difference}")
     spec = before.extended(iterations, phases)
     planned = max(run.iteration + 1, run.iterations + spec.problem.iterations - before.problem.iterations)
     longer = {"spec": spec.to_dict(), "iterations": planned, "summary": None, "digest": None, "expiries": 0}

@@ -57,7 +57,8 @@ def import_bundle(database: Database, bundle: Bundle, importer: str, keep_submit
         known_sweep = bool(sweep and connection.scalar(select(sweeps.c.id).where(sweeps.c.id == sweep_id)))
         if sweep and not known_sweep:
             spec = sweep.spec | {sweep_queries.CELLS: [cell.model_dump() for cell in sweep.cells]}
-            incoming.add_sweep({"id": sweep_id, "name": sweep.name, "spec": spec} | origin(sweep.owner, sweep.created))
+            values = sweep_queries.label_values(spec, sweep.name) | origin(sweep.owner, sweep.created)
+            incoming.add_sweep(values | {"id": sweep_id})
         for position, run in enumerate(bundle.runs()):
             values = orjson.loads(zlib.decompress(derived[position]))
             mark = b"" if values.pop("fits") or not run.checkpoint else UNCHECKED
@@ -107,7 +108,7 @@ def _checked(run: SavedRun) -> Json:
 def _row(run: SavedRun, run_id: str) -> Json:
     facts = run.facts
     row = run_queries.new_row(facts.spec, facts.iterations, facts.owner, run.versions)
-    row |= run_queries.label_values(run_id, facts.spec, facts.name) | facts.model_dump(include=KEPT)
+    row |= run_queries.label_values(facts.spec, facts.name) | facts.model_dump(include=KEPT)
     # An import starts no work by itself: the run may well be going on where it came from.
     held = {"status": "paused"} if facts.status in run_queries.ACTIVE else {}
     return row | held | {"id": run_id, "turn": None, "column_names": facts.columns if facts.iteration else None}

@@ -7,8 +7,8 @@ from typing import Literal
 
 from elude.core.contracts import Json
 from elude.figures.tables import Table
+from elude.statistics.differences import differences
 from elude.statistics.estimates import estimate
-from elude.statistics.ranks import differences
 
 Verdict = Literal["holds", "partly holds", "fails", "unclear"]
 

@@ -27,6 +27,7 @@ from elude.spec.model import Labels
 from elude.spec.sweeps.cells import Cell, as_json
 from elude.spec.sweeps.plan import Sweep, status_of
 from elude.statistics.curves import POINTS_PER_CURVE, curves, leading_cells
+from elude.statistics.instances import places_in_sweep
 from elude.statistics.measures import Measures
 from elude.statistics.table import Group, Member, analyse, as_columns
 
@@ -131,7 +132,11 @@ class SweepResult:
     @cached_property
     def groups(self) -> list[Group]:
         cells = self.spec.cells
-        return [Group(cell.label, cell.settings, [*self.members[i :: len(cells)]]) for i, cell in enumerate(cells)]
+        places = places_in_sweep(self.spec.written, [cell.settings for cell in cells], lambda at: cells[at].stored(0))
+        return [
+            Group(cell.label, cell.settings, [*self.members[number :: len(cells)]], *place)
+            for number, (cell, place) in enumerate(zip(cells, places, strict=True))
+        ]
 
     def analysis(self, measure: str | None = None) -> Json:
         """`table`, `comparisons` and `verdict`, ranked by `measure` or else the problem's most telling one."""

@@ -22,7 +22,9 @@ def sort_key(value: Scalar) -> tuple[int, float, str]:
 
 
 def best_first(table: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
-    return sorted(table, key=lambda row: row["rank"] or math.inf)
+    """Within each instance."""
+    order = {name: place for place, name in enumerate(dict.fromkeys(row.get("instance") for row in table))}
+    return sorted(table, key=lambda row: (order[row.get("instance")], row["rank"] or math.inf))
 
 
 def as_text(value: Any) -> str:
@@ -74,6 +76,26 @@ def differences(path: str, values: Mapping[int, Any]) -> Iterator[tuple[str, Map
             yield from differences(f"{path}.{place}", {index: value[place] for index, value in values.items()})
     else:
         yield path, values
+
+
+def differing_settings(specs: Sequence[dict[str, Any]]) -> list[dict[str, Scalar]]:
+    """For each stored spec, by dotted path, its settings that another spec has with another value."""
+    found: list[dict[str, Scalar]] = [{} for _ in specs]
+    for path, values in _spec_differences(specs) if specs else ():
+        for index, shown in zip(values, distinct_scalars(list(values.values())), strict=True):
+            found[index][path] = shown
+    return found
+
+
+def _spec_differences(specs: Sequence[dict[str, Any]]) -> Iterator[tuple[str, Mapping[int, Any]]]:
+    """Problems of two kinds differ by that alone: settings of one name, such as `phases`, mean other things in each."""
+    problems: dict[str, dict[int, dict[str, Any]]] = {}
+    for index, spec in enumerate(specs):
+        problems.setdefault(spec["problem"]["kind"], {})[index] = spec["problem"]
+    yield from differences("problem.kind", {index: spec["problem"]["kind"] for index, spec in enumerate(specs)})
+    for of_one_kind in problems.values():
+        yield from differences("problem", of_one_kind)
+    yield from differences("learner", {index: spec["learner"] for index, spec in enumerate(specs)})
 
 
 def _is_list_of_blocks(value: Any) -> bool:

@@ -1,12 +1,15 @@
 """Any set of runs as groups that differ only by seed."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 from elude.core.contracts import Json
 from elude.spec.description import Run
-from elude.spec.labels import Scalar, differences, distinct_scalars, label_of, short_names, sort_key
+from elude.spec.labels import differing_settings, label_of, short_names, sort_key
+from elude.spec.model import ROLES
 from elude.spec.sameness import fingerprint, in_effect
+from elude.statistics import instances
+from elude.statistics.instances import Place
 from elude.statistics.measures import UNMEASURED, Measures
 from elude.statistics.table import Group, Member
 
@@ -14,52 +17,60 @@ PRECEDENCE = {"finished": 0, "failed": 2, "cancelled": 3}
 """Among runs of one seed. One that may yet finish has 1, so a run that is tried again no longer counts as failed."""
 
 
-def group_runs(runs: Iterable[Run]) -> list[Group]:
-    """Groups runs of one identity, in the order of the settings in which they differ.
+def group_runs(runs: Iterable[Run], instance: Sequence[str] = instances.DEFAULT) -> list[Group]:
+    """Groups runs of one identity, in the order of the settings in which they differ, and then those of other tools.
 
-    A second run of the same identity and seed is the same result again, so it is listed but not counted.
+    The settings at the paths `instance` make an instance. A second run of the same identity and seed is the same
+    result again, so it is listed but not counted.
     """
-    alike: dict[bytes, list[Run]] = {}
+    alike: dict[tuple[bytes, ...], list[Run]] = {}
+    stated: dict[Place, list[Run]] = {}
+    blocks: dict[bytes, Json] = {}  # the first spelling of each problem and each learner
     for run in runs:
-        alike.setdefault(_key(run), []).append(run)
-    settings = differing_settings([same[0].identity for same in alike.values()])
+        if place := instances.stated_by(run.spec):
+            stated.setdefault(place, []).append(run)
+            continue
+        identity = run.identity
+        key = tuple(_key(run, role, identity[role]) for role in ROLES)
+        alike.setdefault(key, []).append(run)
+        for role, part in zip(ROLES, key, strict=True):
+            blocks.setdefault(part, identity[role])
+
+    specs = [{role: blocks[part] for role, part in zip(ROLES, key, strict=True)} for key in alike]
+    settings = differing_settings(specs)
     axes = list(dict.fromkeys(path for each in settings for path in each))
-    names = short_names(axes)
+    names, unnamed = short_names(axes), Place(*(instances.kind_of(specs, role) for role in ROLES))
+    places = instances.places(settings, instance, unnamed, keep_apart=bool(stated))
     groups = [
-        Group(label_of(own, names) or same[0].spec.name, own, _members(same))
-        for own, same in zip(settings, alike.values(), strict=True)
+        Group(label_of(own, names) or same[0].spec.name, own, _members(same), *place)
+        for own, same, place in zip(settings, alike.values(), places, strict=True)
     ]
-    return sorted(groups, key=lambda group: [sort_key(group.settings.get(axis)) for axis in axes])
+    problems = {place.instance: spec["problem"] for place, spec in zip(places, specs, strict=True)}
+    groups.sort(key=lambda group: [sort_key(group.settings.get(axis)) for axis in axes])
+    return groups + [_joined(place, same, groups, problems) for place, same in stated.items()]
 
 
-def _key(run: Run) -> bytes:
-    """Its identity, with each setting as it takes effect if its kinds are here to say so."""
-    identity, spec = run.identity, run.spec
-    if spec.usable:
-        for role, settings in (("problem", spec.problem.settings), ("learner", spec.learner_settings)):
-            named = {key: identity[role][key] for key in ("kind", "kind_version")}
-            identity[role] = in_effect(settings, identity[role]) | named
-    return fingerprint(identity)
+def _key(run: Run, role: str, block: Json) -> bytes:
+    """One half of its identity, with each setting as it takes effect if its kinds are here to say so."""
+    if run.spec.usable:
+        settings = run.spec.problem.settings if role == "problem" else run.spec.learner_settings
+        block = in_effect(settings, block) | {key: value for key, value in block.items() if key.startswith("kind")}
+    return fingerprint({role: block})
 
 
-def differing_settings(specs: Sequence[Json]) -> list[dict[str, Scalar]]:
-    """For each stored spec, by dotted path, its settings that another spec has with another value."""
-    found: list[dict[str, Scalar]] = [{} for _ in specs]
-    for path, values in _differences(specs) if specs else ():
-        for index, shown in zip(values, distinct_scalars(list(values.values())), strict=True):
-            found[index][path] = shown
-    return found
-
-
-def _differences(specs: Sequence[Json]) -> Iterator[tuple[str, Mapping[int, Any]]]:
-    """Problems of two kinds differ by that alone: settings of one name, such as `phases`, mean other things in each."""
-    problems: dict[str, dict[int, Json]] = {}
-    for index, spec in enumerate(specs):
-        problems.setdefault(spec["problem"]["kind"], {})[index] = spec["problem"]
-    yield from differences("problem.kind", {index: spec["problem"]["kind"] for index, spec in enumerate(specs)})
-    for of_one_kind in problems.values():
-        yield from differences("problem", of_one_kind)
-    yield from differences("learner", {index: spec["learner"] for index, spec in enumerate(specs)})
+def _joined(place: Place, runs: Sequence[Run], ours: Sequence[Group], problems: dict[str, Json]) -> Group:
+    """Another tool's runs. If their instance can only be one of ours, they take its scale and its measures' senses."""
+    meant = [label for label, problem in problems.items() if instances.means(place.instance, label, problem)]
+    instance = meant[0] if len(meant) == 1 else place.instance
+    beside = [member.measures for group in ours if group.instance == instance for member in group.members]
+    senses = {kind.name: kind for group in ours for kind in group.members[0].measures.kinds}
+    scale = next((measures.scale for measures in beside if measures.kinds), None)
+    members = []
+    for member in _members(runs):
+        own = [replace(senses.get(each.name, each), value=each.value) for each in member.measures]
+        members.append(replace(member, measures=Measures(own, scale or member.measures.scale)))
+    learner = place.learner + " (imported)" * any(group.learner == place.learner for group in ours)
+    return Group(" on ".join(filter(None, [learner, instance])), {}, members, instance, learner)
 
 
 def _members(runs: Sequence[Run]) -> list[Member]:
@@ -68,7 +79,7 @@ def _members(runs: Sequence[Run]) -> list[Member]:
     for index in sorted(range(len(runs)), key=lambda at: PRECEDENCE.get(runs[at].status, 1)):
         counted.setdefault(runs[index].spec.seed, index)
     return [
-        Member(str(run.id), run.status, Measures.of(run) if run.status == "finished" else UNMEASURED)
+        Member(str(run.id), run.status, Measures.of(run) if run.status == "finished" else UNMEASURED, run.spec.seed)
         if counted[run.spec.seed] == index
         else Member(str(run.id), "duplicate")
         for index, run in enumerate(runs)

@@ -1,79 +1,96 @@
 """Cells ranked by one measure, compared, and judged in words."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import combinations
 
 from elude.core.charts import Measure
 from elude.core.contracts import Json
+from elude.statistics import overall
+from elude.statistics.differences import Difference, Sample, differences, seeds_needed, values_of
 from elude.statistics.estimates import in_words, mean_of
-from elude.statistics.ranks import Difference, can_tell, differences, seeds_needed
+from elude.statistics.words import MOST_NAMED, listed, names
 
-MOST_CELLS_FOR_ALL_PAIRS = 20
-MOST_NAMED = 3
+MOST_CELLS_FOR_ALL_PAIRS, MOST_PAIRS = 20, 5000
 TOO_FEW = "too few runs to tell"
 
+Tests = dict[tuple[int, int], Difference]
 
-def rank(rows: Sequence[Json], samples: Mapping[int, Sequence[float]], measure: Measure) -> tuple[list[Json], str]:
-    """Fills in each row's `rank` and `verdict`, and returns the comparisons and the verdict on them all.
 
-    A cell is set only against those on its own scale. NaN, a run with no valid value, counts as the worst.
+def rank(rows: Sequence[Json], costs: Mapping[int, Sample], measure: Measure) -> Json:
+    """Fills in each row's `rank` and `verdict`, and gives `comparisons`, `overall` and the `verdict` on them all.
+
+    A cell is set only against those of its own instance and scale. One correction covers all the tests.
     """
-    sign = 1 if measure.better == "lower" else -1
-    scales: dict[str, dict[int, list[float]]] = {row["scale"]: {} for row in rows if row["scale"]}
-    for cell, values in samples.items():
-        costs = sorted(math.inf if math.isnan(value) else sign * value for value in values)
-        scales.setdefault(rows[cell]["scale"], {})[cell] = costs
-    family = sum(math.comb(sum(len(costs) > 1 for costs in cells.values()), 2) for cells in scales.values())
-    shared = {scale: cells for scale, cells in scales.items() if len(cells) > 1 or len(scales) == 1}
-    possible = sum(math.comb(len(cells), 2) for cells in shared.values())
-    found = {scale: _rank_on_one_scale(rows, cells, measure, family, possible) for scale, cells in shared.items()}
-    comparisons = [each for pairs, _ in found.values() for each in pairs]
-    if len(scales) == 1:
-        return comparisons, next(iter(found.values()))[1]
-    verdicts = [f"Results on different scales are not ranked against each other: {listed(list(scales))}."]
-    verdicts += [f"On {scale}: {verdict}" for scale, (_, verdict) in found.items()][:MOST_NAMED]
-    if len(found) > MOST_NAMED:
-        verdicts.append("The table ranks the cells of the other scales too.")
-    return comparisons, " ".join(verdicts)
+    pools: dict[tuple[str, str], list[int]] = {(row["instance"], row["scale"]): [] for row in rows if row["scale"]}
+    for cell in costs:
+        pools.setdefault((rows[cell]["instance"], rows[cell]["scale"]), []).append(cell)
+    alone = len(pools) == 1 and len({row["instance"] for row in rows}) == 1
+    orders = {key: _ordered(rows, cells, costs) for key, cells in pools.items() if len(cells) > 1 or alone}
+    testable = [[cell for cell in order if len(costs[cell]) > 1] for order in orders.values()]
+    family = sum(math.comb(len(cells), 2) for cells in testable)
+    pairs = [pair for cells in testable for pair in _pairs(cells, family)]
+    tests = dict(zip(pairs, differences([(costs[a], costs[b]) for a, b in pairs], family), strict=True))
+
+    verdicts = {key: _judge(rows, order, tests, measure) for key, order in orders.items()}
+    comparisons = [_comparison(rows[a], rows[b], test, measure) for (a, b), test in tests.items()]
+    over_all = overall.overall(rows, comparisons)
+    words = [*_kept_apart(rows, list(pools), bool(orders))]
+    if over_all:
+        words.append(overall.in_words(over_all))
+    elif alone:
+        words += verdicts.values()
+    else:
+        by_instance = len({instance for instance, _ in pools}) > 1
+        words += [f"On {key[not by_instance]}: {verdict}" for key, verdict in verdicts.items()][:MOST_NAMED]
+        words += ["The table ranks the other cells too."] * (len(verdicts) > MOST_NAMED)
+    sizes = [len(order) for order in orders.values()]
+    if any(rows[cell]["verdict"] == TOO_FEW for order in orders.values() for cell in order):
+        needed = seeds_needed(sum(math.comb(size, 2) for size in sizes))
+        if min(len(costs[order[0]]) for order in orders.values()) < needed:
+            words.append(f"To be sure of telling {sum(sizes):,} cells apart, run at least {needed} seeds.")
+    return {"comparisons": comparisons, "overall": over_all, "verdict": " ".join(words)}
 
 
-def _rank_on_one_scale(
-    rows: Sequence[Json], costs: Mapping[int, Sequence[float]], measure: Measure, family: int, possible: int
-) -> tuple[list[Json], str]:
-    """`family` counts the pairs that can be tested on all scales, and `possible` those that more seeds would allow."""
-    standing = {cell: _standing(values) for cell, values in costs.items()}
-    order = sorted(costs, key=standing.__getitem__)
+def _kept_apart(rows: Sequence[Json], pools: Sequence[tuple[str, str]], any_ranked: bool) -> Iterator[str]:
+    instances = Counter(instance for instance, _ in pools)
+    if (count := len({row["instance"] for row in rows})) > 1:
+        yield f"Learners are compared within each of {count:,} instances."
+        if not any_ranked:
+            yield "None has results of two learners; a sweep's `instance` says which settings make an instance."
+    if scales := list(dict.fromkeys(scale for instance, scale in pools if instances[instance] > 1)):
+        yield f"Results on different scales are not ranked against each other: {listed(scales)}."
+
+
+def _ordered(rows: Sequence[Json], cells: Sequence[int], costs: Mapping[int, Sample]) -> list[int]:
+    """Gives each its `rank`."""
+    standing = {cell: _standing(sorted(values_of(costs[cell]))) for cell in cells}
+    order = sorted(cells, key=standing.__getitem__)
     places: dict[tuple[float, ...], int] = {}
     for place, cell in enumerate(order, 1):
         rows[cell]["rank"] = places.setdefault(standing[cell], place)
+    return order
 
-    testable = [cell for cell in order if len(costs[cell]) > 1]
-    leader = order[0]
-    if len(testable) <= MOST_CELLS_FOR_ALL_PAIRS:
-        pairs = list(combinations(testable, 2))
-    else:
-        # The leader is picked by the data, so the correction still counts every pair.
-        pairs = [(testable[0], other) for other in testable[1:]]
-    found = dict(zip(pairs, differences([(costs[a], costs[b]) for a, b in pairs], family), strict=True))
 
-    def enough(a: int, b: int) -> bool:
-        return (a, b) in found and can_tell(len(costs[a]), len(costs[b]), family)
+def _pairs(order: Sequence[int], family: int) -> Iterable[tuple[int, int]]:
+    if len(order) <= MOST_CELLS_FOR_ALL_PAIRS and family <= MOST_PAIRS:
+        return combinations(order, 2)
+    return [(order[0], other) for other in order[1:]]  # The data picked the leader, so `family` still counts all.
 
-    beaten = {b for (a, b), test in found.items() if a == leader and test.significant and test.effect > 0}
+
+def _judge(rows: Sequence[Json], order: Sequence[int], tests: Tests, measure: Measure) -> str:
+    """Gives each its `verdict`, which sets it against the leader."""
+    leader, *others = order
+    against = {cell: tests[leader, cell] for cell in others if (leader, cell) in tests}
+    beaten = {cell for cell, test in against.items() if test.significant and test.effect > 0}
     for cell in order:
-        unbeaten = "not clearly worse" if enough(leader, cell) else TOO_FEW
+        unbeaten = "not clearly worse" if cell in against and against[cell].enough_runs else TOO_FEW
         rows[cell]["verdict"] = "leads" if rows[cell]["rank"] == 1 else "worse" if cell in beaten else unbeaten
-    comparisons = [_comparison(rows[a], rows[b], test, measure, enough(a, b)) for (a, b), test in found.items()]
-
-    verdict = _verdict(rows[leader], [rows[cell] for cell in order[1:]], beaten, measure)
-    if better := [rows[b] for (a, b), test in found.items() if a == leader and test.significant and test.effect < 0]:
+    verdict = _verdict(rows[leader], [rows[cell] for cell in others], beaten, measure)
+    if better := [rows[cell] for cell, test in against.items() if test.significant and test.effect < 0]:
         verdict += f" Run for run, it is significantly worse than {names(better)}."
-    if len(order) > 1 and not beaten:
-        needed = seeds_needed(possible)
-        if len(costs[leader]) < needed:
-            verdict += f" Telling {len(order):,} cells apart takes at least {needed} seeds."
-    return comparisons, verdict
+    return verdict
 
 
 def _standing(costs: Sequence[float]) -> tuple[float, ...]:
@@ -82,11 +99,11 @@ def _standing(costs: Sequence[float]) -> tuple[float, ...]:
     return costs.count(math.inf) / len(costs), -costs.count(-math.inf) / len(costs), mean_of(finite or [0])
 
 
-def _comparison(first: Json, second: Json, test: Difference, measure: Measure, enough_runs: bool) -> Json:
+def _comparison(first: Json, second: Json, test: Difference, measure: Measure) -> Json:
     better, worse = (row["label"] for row in ((first, second) if test.effect >= 0 else (second, first)))
     if test.significant:
         words = f"'{better}' beats '{worse}' on {measure.label}, with a {test.size} effect"
-    elif not enough_runs:
+    elif not test.enough_runs:
         words = f"Too few runs to tell '{better}' from '{worse}' on {measure.label}"
     else:
         words = f"No clear difference in {measure.label} between '{better}' and '{worse}'"
@@ -95,6 +112,7 @@ def _comparison(first: Json, second: Json, test: Difference, measure: Measure, e
         "b": second["cell"],
         "p": test.p,
         "p_holm": test.p_holm,
+        "pairs": test.pairs,
         "effect": test.effect,
         "size": test.size,
         "significant": test.significant,
@@ -119,13 +137,3 @@ def _verdict(leader: Json, others: Sequence[Json], beaten: set[int], measure: Me
         return f"{lead}, but is not significantly better than {names(others)}."
     clear = [row for row in others if row["cell"] in beaten]
     return f"{lead}. It is significantly better than {names(clear)}, but not than {names(close)}."
-
-
-def names(rows: Sequence[Json]) -> str:
-    return listed([f"'{row['label']}'" for row in rows])
-
-
-def listed(items: Sequence[str]) -> str:
-    if len(items) > MOST_NAMED:
-        items = [*items[: MOST_NAMED - 1], f"{len(items) - MOST_NAMED + 1:,} more"]
-    return " and ".join(filter(None, [", ".join(items[:-1]), items[-1]]))

@@ -10,9 +10,11 @@ from elude.core.charts import Measure
 from elude.core.contracts import Json
 from elude.core.errors import InputError, suggest
 from elude.spec.labels import Scalar
+from elude.statistics.differences import Sample
 from elude.statistics.estimates import estimate
 from elude.statistics.measures import UNMEASURED, Measures
-from elude.statistics.ranking import listed, names, rank
+from elude.statistics.ranking import rank
+from elude.statistics.words import listed, names
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,6 +22,7 @@ class Member:
     id: str
     status: str
     measures: Measures = UNMEASURED
+    seed: int | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,6 +33,9 @@ class Group:
     settings: Mapping[str, Scalar]
     """What sets it apart from the other groups."""
     members: list[Member] = field(default_factory=list)
+    instance: str = ""
+    learner: str = ""
+    """Groups are compared within an instance. Those of one learner, by default its label, are joined over them."""
 
     def samples(self) -> dict[str, list[float]]:
         """Each measure's values, with NaN for a run that gave no valid one or failed, lest the survivors win.
@@ -44,6 +50,21 @@ class Group:
         failures = [math.nan for member in self.members if member.status == "failed"]
         return {name: values + failures for name, values in samples.items()}
 
+    def costs(self, measure: Measure) -> Sample:
+        """The same runs' values of one measure, turned so that lower is better, and with infinity for NaN."""
+        sign, found, kinds, place = 1 if measure.better == "lower" else -1, [], None, None
+        for member in self.members:
+            if member.measures.kinds is not kinds:
+                kinds = member.measures.kinds
+                place = next((at for at, kind in enumerate(kinds) if kind.name == measure.name), None)
+            if member.status == "failed":
+                found.append((member.seed, math.inf))
+            elif member.status == "finished" and place is not None:
+                value = member.measures.values[place]
+                found.append((member.seed, math.inf if math.isnan(value) else sign * value))
+        by_seed = {seed: cost for seed, cost in found if seed is not None}
+        return by_seed if len(by_seed) == len(found) else [cost for _, cost in found]
+
 
 def analyse(groups: Sequence[Group], measure: str | None = None) -> Json:
     """The table, and the comparison of its rows by `measure`: by default the first that has a valid value."""
@@ -56,11 +77,12 @@ def analyse(groups: Sequence[Group], measure: str | None = None) -> Json:
 
     rows = [_row(cell, group, samples[cell], known) for cell, group in enumerate(groups)]
     chosen = (measure or next(iter(known))) if known else None
-    comparisons, verdict = list[Json](), ["No run has finished with a valid result."]
+    ranking: Json = {"comparisons": [], "overall": None}
+    verdict = ["No run has finished with a valid result."]
     if chosen:
-        values = {cell: sample[chosen] for cell, sample in enumerate(samples) if chosen in sample}
-        comparisons, ranking = rank(rows, values, known[chosen])
-        verdict = [ranking, *_runs_without_a_value(rows, known[chosen])]
+        costs = {cell: group.costs(known[chosen]) for cell, group in enumerate(groups) if chosen in samples[cell]}
+        ranking = rank(rows, costs, known[chosen])
+        verdict = [ranking["verdict"], *_runs_without_a_value(rows, known[chosen])]
     statuses = Counter(member.status for group in groups for member in group.members)
     if others := [f"{count:,} {status}" for status, count in statuses.items() if status != "finished"]:
         verdict.append(
@@ -71,7 +93,8 @@ def analyse(groups: Sequence[Group], measure: str | None = None) -> Json:
         "measure": chosen,
         "axes": list(dict.fromkeys(axis for group in groups for axis in group.settings)),
         "table": rows,
-        "comparisons": comparisons,
+        "comparisons": ranking["comparisons"],
+        "overall": ranking["overall"],
         "verdict": " ".join(verdict),
     }
 
@@ -94,6 +117,8 @@ def _row(cell: int, group: Group, samples: Mapping[str, Sequence[float]], known:
     return {
         "cell": cell,
         "label": group.label,
+        "instance": group.instance,
+        "learner": group.learner or group.label,
         "settings": dict(group.settings),
         "scale": " or ".join(sorted({member.measures.scale for member in group.members if member.measures.kinds})),
         "runs": len(statuses),
@@ -109,6 +134,14 @@ def scales_of(table: Sequence[Json]) -> set[str]:
     return {row["scale"] for row in table if row.get("scale")}
 
 
+def instances_of(table: Sequence[Json]) -> dict[str, list[Json]]:
+    """Each instance's rows."""
+    found: dict[str, list[Json]] = {}
+    for row in table:
+        found.setdefault(row["instance"], []).append(row)
+    return found
+
+
 def as_columns(table: Sequence[Json]) -> dict[str, list[Any]]:
     """The table flattened: a column for each axis, and for each measure `regret_mean`, `regret_low` and so on."""
     rows = [
@@ -116,7 +149,7 @@ def as_columns(table: Sequence[Json]) -> dict[str, list[Any]]:
         | row["settings"]
         | {key: row[key] for key in ("runs", "n", "failed", "rank", "verdict")}
         | {f"{name}_{key}": number for name, found in row["measures"].items() for key, number in found.items()}
-        | {"scale": row.get("scale")}
+        | {"scale": row.get("scale"), "instance": row["instance"], "method": row["learner"]}
         for row in table
     ]
     axes = [axis for row in table for axis in row["settings"]]

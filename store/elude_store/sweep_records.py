@@ -11,6 +11,7 @@ from elude.core.contracts import Floats, Json
 from elude.core.errors import InputError
 from elude.spec.description import MEASURES
 from elude.statistics.curves import MOST_CURVES, curves, leading_cells
+from elude.statistics.instances import places_in_sweep
 from elude.statistics.measures import UNMEASURED, Measures
 from elude.statistics.table import Group, Member, analyse
 from elude_store import blocks, sweeps
@@ -75,10 +76,18 @@ class StoredSweep:
     @cached_property
     def groups(self) -> list[Group]:
         measures = self._measures()
-        groups = [Group(cell["label"], cell["settings"]) for cell in self.cells]
+        places = places_in_sweep(self.spec, [cell["settings"] for cell in self.cells], self._spec_of)
+        groups = [
+            Group(cell["label"], cell["settings"], [], *place) for cell, place in zip(self.cells, places, strict=True)
+        ]
         for member in self.members:
-            groups[member.cell].members.append(Member(member.id, member.status, measures.get(member.id, UNMEASURED)))
+            own = measures.get(member.id, UNMEASURED)
+            groups[member.cell].members.append(Member(member.id, member.status, own, member.seed))
         return groups
+
+    def _spec_of(self, cell: int) -> Json:
+        with self._reading() as connection:
+            return connection.scalar(select(runs.c.spec).where(runs.c.id == self.members[cell].id)) or {}
 
     def analysis(self, measure: str | None = None) -> Json:
         return analyse(self.groups, measure)

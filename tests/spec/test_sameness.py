@@ -1,7 +1,8 @@
 """Stored runs whose settings differ only by dust or by spelling are runs of the same settings."""
 
 import elude
-from elude.statistics.grouping import differing_settings, group_runs
+from elude.spec.labels import differing_settings
+from elude.statistics.grouping import group_runs
 from tests.specs import small_world
 
 

@@ -6,7 +6,7 @@ import pytest
 from scipy import stats
 
 from elude.statistics import ranks
-from elude.statistics.ranks import can_tell, differences
+from elude.statistics.differences import differences
 
 INF = math.inf
 
@@ -55,10 +55,11 @@ def test_samples_of_one_value_do_not_differ(size, value):
 
 @pytest.mark.parametrize("family", [1, 3, 15])
 @pytest.mark.parametrize(("left", "right"), [(3, 3), (3, 5), (4, 4), (2, 9), (5, 5), (6, 6)])
-def test_can_tell_says_whether_any_split_is_significant(left, right, family):
+def test_enough_runs_says_whether_any_split_is_significant(left, right, family):
     pooled = set(range(left + right))
     splits = ((first, list(pooled - set(first))) for first in combinations(pooled, left))
-    assert can_tell(left, right, family) == any(differences([split], family)[0].significant for split in splits)
+    found = [differences([split], family)[0] for split in splits]
+    assert {each.enough_runs for each in found} == {any(each.significant for each in found)}
 
 
 @pytest.mark.parametrize(("left", "right"), [(51, 51), (20, 130), (5, 510)])

@@ -13,10 +13,10 @@ from elude.core.errors import InputError
 from elude.spec.description import Description, Run
 from elude.spec.model import Spec
 from elude.statistics.curves import curve, curves
+from elude.statistics.differences import holm
 from elude.statistics.estimates import estimate, in_words
 from elude.statistics.grouping import group_runs
 from elude.statistics.measures import Measures
-from elude.statistics.ranks import holm
 from elude.statistics.table import Group, Member, analyse, as_columns
 from tests.specs import small_world
 

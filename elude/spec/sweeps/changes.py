@@ -20,8 +20,13 @@ class Change(NamedTuple):
 
     def touches(self, field: str) -> bool:
         """Whether `field` lies on this change's path or within its value."""
-        steps = zip(self.path.split("."), field.split("."), strict=False)
-        return all(mine in {theirs, EVERY_ITEM} for mine, theirs in steps)
+        return overlap(self.path, field)
+
+
+def overlap(first: str, second: str) -> bool:
+    """Whether two dotted paths are the same, or one lies within the other."""
+    steps = zip(first.split("."), second.split("."), strict=False)
+    return all(one == other or EVERY_ITEM in {one, other} for one, other in steps)
 
 
 @lru_cache(256)

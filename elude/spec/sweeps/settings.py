@@ -7,13 +7,16 @@ from typing import Annotated, Any, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from elude.core.errors import SpecError
+from elude.core.errors import SpecError, suggest
 from elude.core.settings import Settings
 from elude.spec.model import MAX_SEED, ROLES, Seed
 from elude.spec.sameness import without_dust
+from elude.spec.sweeps.changes import overlap, paths_in
 
 MAX_RUNS = 20_000
 MAX_AXES = 32
+VARIANT = "variant"
+"""The axis of the variants."""
 LONGEST_PATH = 200
 DRAWN_DIGITS = 4
 """Significant digits of a drawn number, so that a table shows the very value that ran."""
@@ -125,6 +128,13 @@ class SweepSettings(Seeds):
     """Explicit cells, each a block of changes to the spec, with an optional `name`."""
     random: RandomSearch | None = None
     """A random search."""
+    instance: list[str] | None = Field(None, max_length=MAX_AXES)
+    """The axes that make an instance, within which learners are compared. By default, all those of the problem."""
+
+    @field_validator("instance", mode="before")
+    @classmethod
+    def _one_without_a_list(cls, value: Any) -> Any:
+        return [value] if isinstance(value, str) else value
 
     @model_validator(mode="before")
     @classmethod
@@ -149,6 +159,20 @@ class SweepSettings(Seeds):
                 raise SpecError.at(f"grid.{path}", f"{str(repeated)[:100]} is listed twice; keep one")
             if self.random and path in self.random.axes:
                 raise SpecError.at(f"random.axes.{path}", "this setting is an axis of the grid too; keep one")
+        return self
+
+    @model_validator(mode="after")
+    def _instance_names_axes(self) -> Self:
+        if not self.instance:
+            return self
+        axes = [*self.grid, *(self.random.axes if self.random else ()), *[VARIANT] * bool(self.variants)]
+        changed = {path for variant in self.variants for path in paths_in(variant)} - {"name"}
+        for place, path in enumerate(self.instance):
+            if whole := next((axis for axis in axes if path.startswith(f"{axis}.") and path not in axes), None):
+                raise SpecError.at(f"instance.{place}", f"this lies within the axis {whole}; name that, or split it")
+            if not any(overlap(path, known) for known in (*axes, *changed)):
+                fix = suggest(path, [*axes, *sorted(changed)]) if axes else "it has none"
+                raise SpecError.at(f"instance.{place}", f"'{path[:100]}' is no axis of this sweep; {fix}")
         return self
 
     @property

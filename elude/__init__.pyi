@@ -19,6 +19,8 @@ from .core.search.learner import Learner as Learner
 from .core.search.learner import Report as Report
 from .core.search.learner import Space as Space
 from .core.search.problem import Problem as Problem
+from .core.settings import FromFile as FromFile
+from .core.settings import FromRuns as FromRuns
 from .core.settings import Settings as Settings
 from .results.loading import load_result as load_result
 from .results.run import Result as Result

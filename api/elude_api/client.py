@@ -23,8 +23,8 @@ if TYPE_CHECKING:
     from elude.results.reading import Bundle
     from elude.results.run import Result
     from elude.results.sweep import SweepResult
-    from elude.running.local import Source
     from elude.spec.model import Spec
+    from elude.spec.reading import Source
     from elude.spec.sweeps.plan import Sweep
 
 PathName = str | os.PathLike[str]
@@ -50,12 +50,13 @@ class Client(Connection):
     def submit(self, spec: "Source | Spec | Sweep") -> str:
         """Queues a run or a sweep, given as `elude.run` takes it, and returns its id."""
         from elude.running.earlier import with_earlier_runs
-        from elude.running.local import load
+        from elude.spec.references import read_with_files, schemas_in
         from elude.spec.sweeps.plan import plain
 
-        document = load(spec if isinstance(spec, str | os.PathLike | Mapping) else spec.to_dict())
+        schemas = schemas_in(lambda: self.call("GET", "/api/schema"))
+        document = read_with_files(spec if isinstance(spec, str | os.PathLike | Mapping) else spec.to_dict(), schemas)
         with document.naming_lines():
-            body = json.dumps(with_earlier_runs(document.data, self.run_result), default=plain)
+            body = json.dumps(with_earlier_runs(document.data, self.run_result, schemas), default=plain)
             return str(
                 self.call("POST", "/api/sweeps" if "sweep" in document.data else "/api/runs", content=body)["id"]
             )

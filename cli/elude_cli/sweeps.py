@@ -8,7 +8,6 @@ import typer
 
 from elude.core.errors import EludeError, InputError
 from elude.spec.labels import best_first
-from elude.statistics.estimates import in_words
 from elude_api.items import id_in, is_sweep, item_path
 from elude_cli.connecting import connect
 from elude_cli.durations import local_time
@@ -41,6 +40,8 @@ def _progress_in_words(sweep: dict[str, Any]) -> str:
 
 def print_sweep(sweep: dict[str, Any], rows: int = MOST_ROWS) -> None:
     """A sweep, given as the API describes it: its cells from best to worst, and the verdict."""
+    from elude.statistics.estimates import in_words
+
     facts = {"id": sweep["id"], "name": sweep["name"], "status": f"{sweep['status']} ({_progress_in_words(sweep)})"}
     facts["waiting"] = sweep["waiting"]
     print_table((), [fact for fact in facts.items() if fact[1]])

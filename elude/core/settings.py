@@ -2,11 +2,14 @@
 
 import unicodedata
 from dataclasses import dataclass
+from datetime import date
+from numbers import Real
 from typing import Annotated, Any, ClassVar, get_args
 
 from pydantic import (
     AfterValidator,
     BaseModel,
+    BeforeValidator,
     ConfigDict,
     GetJsonSchemaHandler,
     StringConstraints,
@@ -33,6 +36,11 @@ FromRuns = Reference("runs")
 """A list of strategies takes more from the runs that `from_runs` names beside it."""
 
 
+def _spelt_out(value: Any) -> Any:
+    """In Python a name may be a number or a date."""
+    return str(value) if isinstance(value, Real | date) else value
+
+
 def _as_text(text: str) -> str:
     if "\0" in text:
         raise ValueError("text cannot hold a NUL character")
@@ -40,8 +48,8 @@ def _as_text(text: str) -> str:
     return unicodedata.normalize("NFC", text)
 
 
-Text = AfterValidator(_as_text)
-Name = Annotated[str, StringConstraints(strip_whitespace=True, max_length=200), Text]
+Text, SpeltOut = AfterValidator(_as_text), BeforeValidator(_spelt_out)
+Name = Annotated[str, StringConstraints(strip_whitespace=True, max_length=200), Text, SpeltOut]
 
 
 class Settings(BaseModel):

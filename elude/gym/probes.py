@@ -27,7 +27,7 @@ def objection(facts: Facts, parameters: Parameters, name: str) -> str | None:
         return None
     if name not in facts.arguments and _is_derived(facts, name):
         return "this follows from other parameters, so change those"
-    # The cells of a sweep fraction the first test. Values that raise an error are reported when the run starts.
+    # The cells of a sweep share the first test. Values that raise an error are reported when the run starts.
     typical = _typical(facts, parameters)
     if _matters(facts, typical, name, STEPS) or _matters(facts, _frozen(parameters), name, 0) is not False:
         return None

@@ -16,7 +16,7 @@ TASKS: tuple[Task, ...] = get_args(Task)
 SENSES: tuple[Sense, ...] = get_args(Sense)
 
 
-def _names_from(known: tuple[str, ...], noun: str) -> BeforeValidator:
+def _names_from(known: tuple[str, ...], noun: str, once: bool = False) -> BeforeValidator:
     """Reads a list of names, or text such as `Grazing + survival`."""
 
     def read(given: Any) -> tuple[str, ...]:
@@ -27,12 +27,14 @@ def _names_from(known: tuple[str, ...], noun: str) -> BeforeValidator:
         for name in names:
             if name not in known:
                 raise ValueError(f"unknown {noun} '{name[:40]}'; {suggest(name, known)}")
+            if once and names.count(name) > 1:
+                raise ValueError(f"'{name}' is listed more than once, which gives it no more weight; keep one")
         return tuple(name for name in known if name in names)
 
     return BeforeValidator(read)
 
 
-Tasks = Annotated[tuple[Task, ...], Field(min_length=1), _names_from(TASKS, "task")]
+Tasks = Annotated[tuple[Task, ...], Field(min_length=1), _names_from(TASKS, "task", once=True)]
 Senses = Annotated[tuple[Sense, ...], _names_from(SENSES, "sense")]
 _TASKS: TypeAdapter[tuple[Task, ...]] = TypeAdapter(Tasks)
 

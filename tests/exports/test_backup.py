@@ -51,5 +51,5 @@ def test_postgres(postgres, tmp_path):
         link = busy(first)
         subprocess.run([program("pg_dump"), "--format=custom", "--file", dump, old], check=True)
     subprocess.run([program("pg_restore"), "--no-owner", "--dbname", new, dump], check=True)
-    with Server(tmp_path / "second", ELUDE_DATABASE_URL=new, **SMALL) as second:
+    with Server(tmp_path / "second", ELUDE_DATABASE_URL=new, ELUDE_TOKEN=first.token, **SMALL) as second:
         check_restored(second, link)

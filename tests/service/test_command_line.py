@@ -123,3 +123,14 @@ def test_the_demo_is_submitted_once_on_loopback(tmp_path):
             (run,) = server.get("/api/runs")
             assert server.url.startswith("http://127.0.0.1:")
             assert [phase["iterations"] for phase in run["spec"]["problem"]["phases"]] == [1000] * 5
+
+
+def test_accents_work_where_the_locale_is_ascii(server, tmp_path):
+    locale = {"LC_ALL": "C", "PYTHONUTF8": 0, "PYTHONCOERCECLOCALE": 0}
+    (tmp_path / "cour intérieure.txt").write_text(".F")
+    problem = {"kind": "maze", "map_file": "cour intérieure.txt", "blocks": 1, "runs": 2}
+    spec = written(tmp_path, {"name": "Élan à deux", "problem": problem})
+    assert "Élan à deux" in run_cli("run", spec, "--out", tmp_path / "été", **locale).stdout
+    run_id = server.cli("submit", spec, **locale).stdout.strip()
+    server.wait(run_id)
+    assert run_id in server.cli("ls", "élan à", **locale).stdout

@@ -8,6 +8,7 @@ import pytest
 import elude
 from elude.core.contracts import Block
 from elude.core.state import pack
+from elude.results.reading import NO_ROWS
 from elude.spec.model import Spec
 from elude_store import runs
 from elude_store.scheduling import control
@@ -30,7 +31,8 @@ def run(result, monkeypatch):
     row = runs.new_row(Spec.parse(small_world(60)).to_dict(), 60, "owner")
     row |= {"created": 1.0, "iteration": 60, "column_names": names}
     rows = np.column_stack([result.metrics[name] for name in names])
-    return row, Block(1, rows, result.events, dict(result.strategies)), pack(result.state)
+    parts = [Block(first + 1, rows[first : first + 10]) for first in range(0, 60, 10)]
+    return row, pack(result.state), [*parts, Block(1, NO_ROWS, result.events, dict(result.strategies))]
 
 
 def assert_whole(database, run_id, result):

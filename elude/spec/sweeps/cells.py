@@ -13,7 +13,7 @@ from elude.core.settings import MAX_ITERATIONS
 from elude.core.validation import validate
 from elude.spec.labels import Scalar
 from elude.spec.model import Spec
-from elude.spec.sameness import fingerprint
+from elude.spec.sameness import fingerprint, in_effect
 
 MAX_STORED_BYTES = 256 * 2**20
 """Of all members' specs together, since each holds its own copy of any map or strategies."""
@@ -120,8 +120,7 @@ def _learner(like: Spec, block: Json) -> tuple[Any, bytes, int]:
 
 
 def _effect(settings: Any, stored: Json) -> int:
-    """A plug-in's settings may be any pydantic model."""
-    return hash(fingerprint(settings.in_effect(stored) if hasattr(settings, "in_effect") else stored))
+    return hash(fingerprint(in_effect(settings, stored)))
 
 
 def _block(given: Any) -> Json:

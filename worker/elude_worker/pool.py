@@ -27,6 +27,10 @@ IDLE_SECONDS = 120
 """After this, every idle slot but one gives its memory back."""
 
 
+class _Unwanted(Exception):
+    """A slot is deep in work on a run that has been cancelled, paused, deleted or taken from it."""
+
+
 class Pool:
     def __init__(self, setup: Setup, database: Database, broker: Broker, on_rest: Callable[[], None]) -> None:
         """`on_rest` is called whenever a slot runs out of work."""
@@ -110,6 +114,11 @@ class Pool:
             slot.call(job, arguments, partial(self._hear, slot))
         except (ChildError, InputError) as death:
             self._settle(slot, str(death))
+        except _Unwanted:  # which has ended its process, and those of its plug-ins
+            with suppress(OSError):  # its next job reports that
+                slot.start()
+            self._settle(slot, None)
+            self._look_again = True
         finally:
             with self._lock:
                 self._starting.pop(slot, None)
@@ -132,15 +141,18 @@ class Pool:
                 self.trouble = None
             case "invitation":
                 self._broker.send(HELP, *details)
+            case "unwanted":
+                raise _Unwanted
             case "outage":
                 self._note_trouble(f"it cannot write to the database ({details[0]})")
+                self.stopping.wait(self._pause)
                 self._settle(slot, None)
 
     def _settle(self, slot: Slot, death: str | None) -> None:
         """Requeues the slot's run as soon as the database allows. Only a death counts against the run."""
         held = leases.held_by_slot(slot.name)
         # Stopping kills slots too, and a signal that is meant for the whole worker may reach a slot first.
-        while not self.stopping.wait(0.05 if death else self._pause):
+        while not self.stopping.wait(0.05):
             with suppress(DBAPIError):
                 if death is None:
                     with self._database.write() as connection:

@@ -42,6 +42,11 @@ def holds(connection: Connection, lease: Lease) -> bool:
     return bool(connection.scalar(select(held)))
 
 
+def is_superseded(connection: Connection, lease: Lease) -> bool:
+    """Whether it is lost for good. One that is merely overdue can still be renewed."""
+    return not connection.scalar(select(exists().where(runs.c.id == lease.run_id, runs.c.fence == lease.fence)))
+
+
 def renew(connection: Connection, lease: Lease, seconds: float) -> None:
     change(connection, lease, fenced({"lease_until": now() + seconds}))
 

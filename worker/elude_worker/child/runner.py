@@ -24,18 +24,25 @@ from elude_worker.slots import Setup
 
 log = logging.getLogger(__name__)
 
+WATCH_SECONDS = 0.2
+QUIET_SECONDS = 0.5
+"""Most runs commit sooner than this, and so learn by themselves that their lease is lost."""
+
 
 class Runner(SlotContext):
     def __init__(self, name: str, setup: Setup, tell: Callable[..., None]) -> None:
         super().__init__(name, setup, tell)
         self._held: leases.Lease | None = None
+        self._helped: leases.Lease | None = None
+        self._last_look = 0.0
+        """When the work itself last looked whether it is still wanted."""
         self._staying: str | None = None
         """The sweep whose short runs share the present slice."""
         self._slice_ends, self._carrying_on = 0.0, False
         # Once a job is enough, and a main process that has stopped reading then holds nothing up.
         self._tell_once = cache(tell)
         self._warm_problem = lru_cache(1)(self._load_problem)
-        threading.Thread(target=self._keep_renewing, name="elude-renewal", daemon=True).start()
+        threading.Thread(target=self._watch, name="elude-lease", daemon=True).start()
 
     def take_turns(self) -> None:
         self._staying, following = None, None
@@ -62,6 +69,7 @@ class Runner(SlotContext):
         """Gives the next run, if that has been claimed already."""
         if not (run.row.iteration or run.row.sweep_id):
             log.info("run %s started", run.row.id)
+        self._last_look = time.monotonic()
         lease = self._held = leases.Lease(run.row.id, run.row.fence)
         following = None
         try:
@@ -76,6 +84,7 @@ class Runner(SlotContext):
 
     def _threads(self, has_committed: bool) -> int:
         """The run's share of the worker's cores, or 0 to end its slice, which goes on for as long as nothing waits."""
+        self._last_look = time.monotonic()
         if has_committed:
             self._tell_once("working")
         elif self._carrying_on:  # one of many short runs, for which asking would cost more than it could gain
@@ -85,27 +94,48 @@ class Runner(SlotContext):
             return 0 if has_committed and time.monotonic() > self._slice_ends else 1
         return max(1, self.setup.slots // max(1, held_here))
 
-    def _keep_renewing(self) -> None:
+    def _watch(self) -> None:
+        """The work itself meets the same errors as this thread, and deals with them."""
+        renewal_due = 0.0
         while True:
-            time.sleep(self.config.maintenance_seconds)
-            if lease := self._held:
-                # The next commit meets the same error, and deals with it.
-                with suppress(leases.LeaseLost, DBAPIError), self.database.write(durable=False) as connection:
-                    leases.renew(connection, lease, self.config.lease_seconds)
+            time.sleep(min(WATCH_SECONDS, self.config.maintenance_seconds))
+            with suppress(leases.LeaseLost, DBAPIError):
+                self._quit_if_unwanted()
+                if time.monotonic() >= renewal_due:
+                    renewal_due = time.monotonic() + self.config.maintenance_seconds - WATCH_SECONDS
+                    self._renew()
+
+    def _renew(self) -> None:
+        if lease := self._held:
+            with self.database.write(durable=False) as connection:
+                leases.renew(connection, lease, self.config.lease_seconds)
+
+    def _quit_if_unwanted(self) -> None:
+        """A compiled call cannot be interrupted, so the main process is asked to replace this one."""
+        if (lease := self._held or self._helped) and time.monotonic() - self._last_look > QUIET_SECONDS:
+            with self.database.read() as connection:
+                lost = leases.is_superseded(connection, lease)
+            if lost and lease is (self._held or self._helped):
+                log.info("run %s is no longer this worker's, so its slot starts afresh", lease.run_id)
+                self.tell("unwanted")
 
     def help(self, lease: leases.Lease, round_number: int) -> None:
         """Whatever goes wrong here costs only time: the run's own slot recomputes what does not come back."""
 
         def still_of_use() -> bool:
+            self._last_look = time.monotonic()
             with self.database.read() as connection:
                 return leases.holds(connection, lease) and not self.queue.outlook(connection)[0]
 
         line = Line(self.redis, lease.run_id, lease.fence)
+        self._last_look, self._helped = time.monotonic(), lease
         try:
             if line.round() == round_number and still_of_use() and (problem := self._warm_problem(lease)):
                 helping.serve(line, round_number, problem, self.name, still_of_use)
         except Exception as error:
             log.warning("a helper of run %s gave up: %s", lease.run_id, error)
+        finally:
+            self._helped = None
 
     def _load_problem(self, lease: leases.Lease) -> Problem | None:
         run = StoredRun.get(self.database, lease.run_id)

@@ -3,11 +3,15 @@
 from importlib import import_module
 from pkgutil import iter_modules
 
+from anyio import CapacityLimiter
 from fastapi import FastAPI
 
 from elude.core.version import VERSION
 from elude_api import errors, routes
 from elude_api.addresses import ShareLinks
+from elude_api.jobs import streaming
+from elude_api.jobs.admission import new_rooms
+from elude_api.jobs.computing import IdleChildren
 from elude_api.middleware.limits import LimitBodies
 from elude_api.middleware.responses import CompressAcrossNetworks, ProtectiveHeaders
 from elude_api.middleware.revocation import EndRevokedStreams
@@ -26,6 +30,8 @@ def create_app(service: Service) -> FastAPI:
         responses=errors.REFUSALS,
     )
     app.state.service = service
+    app.state.rooms, app.state.idle_children = new_rooms(), IdleChildren()
+    app.state.download_threads = CapacityLimiter(streaming.THREADS)
     errors.install(app)
     app.add_middleware(LimitBodies)
     app.add_middleware(EndRevokedStreams, database=service.database)

@@ -38,7 +38,8 @@ REFUSALS: dict[int | str, dict[str, Any]] = {
     409: documented("The item's status does not allow this."),
     413: documented("The body is larger than its limit."),
     422: documented("Bad input; the message names the field and the fix."),
-    503: documented("The database is away."),
+    429: documented("This token or link has too much under way. `Retry-After` says when to ask again."),
+    503: documented("The database is away or, with `Retry-After`, the server is busy."),
 }
 
 

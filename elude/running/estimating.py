@@ -14,14 +14,16 @@ PATIENCE_SECONDS = 45
 """Enough to compile a kernel on first use."""
 
 
-def estimate_seconds(spec: Spec) -> float:
-    """The run's time on one core of this machine, if it goes on as it starts."""
+def estimate_seconds(spec: Spec, child: Child) -> float:
+    """The run's time on one core of this machine, if it goes on as it starts. `child` must be fresh."""
     try:
-        return Child("a trial").call(_trial, spec.to_dict(), limit=PATIENCE_SECONDS)
+        return child.call(_trial, spec.to_dict(), limit=PATIENCE_SECONDS)
     except ChildTimeout:
         raise EludeError(f"its first iterations alone take more than {PATIENCE_SECONDS} s") from None
     except (ChildError, InputError):
         raise EludeError("a short trial of it failed; the run itself will say why") from None
+    finally:
+        child.end()
 
 
 def _trial(data: Json) -> float:

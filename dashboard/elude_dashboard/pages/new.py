@@ -1,9 +1,9 @@
 """Writing a spec: presets, the form's schema, checking as one types, and the estimate."""
 
 import json
-import threading
 from dataclasses import asdict
 from functools import cache, partial
+from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +12,7 @@ from fastapi.concurrency import run_in_threadpool
 
 from elude.core.contracts import Json
 from elude.core.errors import EludeError, InputError, SpecError, suggest
+from elude.core.parallel.child import Child
 from elude.core.parallel.cores import usable_cores
 from elude.running.earlier import with_earlier_runs
 from elude.running.estimating import estimate_seconds
@@ -22,6 +23,7 @@ from elude.spec.schema import spec_schema
 from elude.spec.sweeps.plan import Sweep, parse
 from elude_api.access import Reader, Writer
 from elude_api.bodies import Body
+from elude_api.jobs.computing import Computer, Computing, InTurn
 from elude_api.service import Service, TheService
 from elude_dashboard.cache import Cache
 from elude_dashboard.rendering import duration
@@ -37,7 +39,6 @@ PRESETS = Path(__file__).parent.parent / "presets"
 
 _schema = cache(spec_schema)
 _estimates: Cache[float] = Cache(size=256)
-_one_trial_at_a_time = threading.Lock()
 
 
 @cache
@@ -71,7 +72,7 @@ def new_page(
 
 
 @router.post("/views/spec")
-async def check_spec(_: Writer, service: TheService, request: Request) -> Response:
+async def check_spec(_: Writer, _turn: InTurn, service: TheService, request: Request) -> Response:
     """A draft as data and as text, with its faults. A faulty draft is an ordinary answer here."""
     return Response(await run_in_threadpool(_checked, service, await request.body()), media_type="application/json")
 
@@ -93,11 +94,11 @@ def _checked(service: Service, raw: bytes) -> str:
 
 
 @router.post("/views/estimate")
-def estimate(_: Writer, body: Body, service: TheService) -> dict[str, str]:
+def estimate(_: Writer, computer: Computing, body: Body, service: TheService) -> dict[str, str]:
     planned = _planned(service, body.data)
     first = planned.cells[0].spec if isinstance(planned, Sweep) else planned
     try:
-        seconds = _seconds(first)
+        seconds = _seconds(first, computer)
     except EludeError as error:
         return {"words": f"No estimate: {error}."}
     if not isinstance(planned, Sweep):
@@ -116,10 +117,9 @@ def _planned(service: Service, data: Json) -> Spec | Sweep:
     return parse(with_earlier_runs(data, partial(StoredRun.get, service.database)))
 
 
-def _seconds(spec: Spec) -> float:
+def _seconds(spec: Spec, computer: Computer) -> float:
     def trial() -> float:
-        with _one_trial_at_a_time:
-            return estimate_seconds(spec)
+        return estimate_seconds(spec, computer.watched(Child("a trial")))
 
     settings = spec.to_dict()
-    return _estimates.get(json.dumps([settings["problem"], settings["learner"]]), None, trial)
+    return _estimates.get(sha256(json.dumps([settings["problem"], settings["learner"]]).encode()).digest(), None, trial)

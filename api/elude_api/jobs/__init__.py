@@ -1,0 +1,1 @@
+"""Costly requests: replays, estimates, reports, charts and downloads. `admission` sets the limits for them all."""

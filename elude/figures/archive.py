@@ -1,7 +1,7 @@
 """The archive's slots over time, told by its events: what each held, for how long, and where that came from."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from elude.core.contracts import Json
@@ -9,10 +9,11 @@ from elude.core.phases import Span, phase_at
 from elude.core.style import NEUTRAL, axis, label, layout
 from elude.figures.curves import iteration_axis
 from elude.figures.phases import phase_colours, shade_phases
-from elude.figures.view import View
+from elude.figures.view import WHOLE, View
 
 MOST_BARS = 400
 LABELLED_BARS = 40
+MOST_ENTRIES_KEPT = 10_000
 
 
 @dataclass
@@ -32,9 +33,14 @@ class Entry:
         return self.until - self.stored
 
 
-def archive_entries(events: Sequence[Json], spans: Sequence[Span], now: int) -> list[Entry]:
+def archive_entries(events: Iterable[Json], spans: Sequence[Span], now: int, view: View = WHOLE) -> list[Entry]:
+    """Of very many, those that a figure of this view would not draw are left out."""
     entries: dict[int, Entry] = {}
+    most = MOST_ENTRIES_KEPT
     for event in events:
+        if len(entries) > most:
+            entries = _still_needed(entries, view)
+            most = len(entries) + MOST_ENTRIES_KEPT
         kind, when = event["kind"], event["iteration"]
         if kind == "archive_store" and "entry" in event:
             origin = str(event.get("origin", "learned"))
@@ -50,6 +56,15 @@ def archive_entries(events: Sequence[Json], spans: Sequence[Span], now: int) -> 
                 if number in entries:
                     entries[number].recalls += 1
     return list(entries.values())
+
+
+def _still_needed(entries: dict[int, Entry], view: View) -> dict[int, Entry]:
+    """An entry that is still held may yet be evicted before the view, so it takes no other's place."""
+    evicted = [
+        number for number, entry in entries.items() if not entry.held and view.overlaps(entry.stored, entry.until)
+    ]
+    drawn = set(evicted[-MOST_BARS - 1 :])  # one more, so that the figure can tell that it leaves some out
+    return {number: entry for number, entry in entries.items() if entry.held or number in drawn}
 
 
 def archive_figure(entries: Sequence[Entry], spans: Sequence[Span], view: View) -> Json:

@@ -8,8 +8,10 @@ from numpy.typing import NDArray
 
 from elude.core.charts import Chart, Series
 from elude.core.contracts import Columns, Floats, Json
+from elude.core.metrics import FetchedColumns, Metrics, in_parts, joined, length_of
 from elude.core.phases import Span
 from elude.core.style import HEAT, NEUTRAL, axis, colour_bar, label, layout, line_style, tint
+from elude.figures.condensing import bucket_means, outlines
 from elude.figures.phases import shade_phases
 from elude.figures.view import WHOLE, View
 from elude.statistics.downsampling import outline
@@ -17,21 +19,36 @@ from elude.statistics.downsampling import outline
 EDGE_ROWS = 20
 """Rows taken from beyond the view, so that sparse lines reach its edges."""
 HEAT_CELL_PIXELS = 2
+MOST_VALUES_AT_ONCE = 2**20
 
 
 def columns_of(chart: Chart) -> list[str]:
     return [name for series in chart.series for name in (series.column, series.error) if name]
 
 
-def chart_figure(chart: Chart, metrics: Columns, spans: Sequence[Span] = (), view: View = WHOLE) -> Json:
-    rows = view.rows(metrics["iteration"], EDGE_ROWS)
-    shown = {name: metrics[name][rows] for name in ("iteration", *columns_of(chart)) if name in metrics}
-    known = [series for series in chart.series if series.column in shown]
+def chart_figure(chart: Chart, metrics: Metrics, spans: Sequence[Span] = (), view: View = WHOLE) -> Json:
+    known = [series for series in chart.series if series.column in metrics]
+    shown = _shown(chart, known, metrics, view)
     if chart.style == "heatmap":
-        return _heat_map(chart, known, shown, view)
+        return _heat_map(chart, known, shown)
     traces = [trace for index, series in enumerate(known) for trace in _series_traces(series, index, shown, view)]
     frame = chart_layout(chart, spans, view) | {"showlegend": len(known) > 1}
     return {"data": traces + room_for_levels(chart), "layout": frame}
+
+
+def _shown(chart: Chart, known: list[Series], metrics: Metrics, view: View) -> Columns:
+    """The rows in view, or fewer that look the same."""
+    if isinstance(metrics, FetchedColumns):
+        rows = slice(max(0, view.first - 1 - EDGE_ROWS), view.last and view.last + EDGE_ROWS)
+    else:
+        rows = view.rows(metrics["iteration"], EDGE_ROWS)
+    drawn, count = [series.column for series in known], len(range(length_of(metrics))[rows])
+    parts = in_parts(metrics, [name for name in columns_of(chart) if name in metrics], rows.start, rows.stop)
+    if chart.style == "heatmap":
+        return bucket_means(parts, drawn, count, max(1, view.width // HEAT_CELL_PIXELS))
+    if drawn and count * len(drawn) > MOST_VALUES_AT_ONCE:
+        return outlines(parts, drawn, count, 4 * view.width)
+    return joined(parts)
 
 
 def room_for_levels(chart: Chart) -> list[Json]:
@@ -87,20 +104,11 @@ def _series_traces(series: Series, index: int, metrics: Columns, view: View) -> 
     return [band(x, y - error, y + error, tint(style["color"], 0.25), group), trace]
 
 
-def _heat_map(chart: Chart, rows: list[Series], metrics: Columns, view: View) -> Json:
-    iterations = metrics["iteration"]
-    size = max(1, -(-len(iterations) * HEAT_CELL_PIXELS // view.width))
-    starts = np.arange(0, len(iterations), size)
-    cells = np.array([_bucket_means(metrics[series.column], starts) for series in rows])
+def _heat_map(chart: Chart, rows: list[Series], means: Columns) -> Json:
+    cells = np.array([means[series.column] for series in rows])
     names = [label(series.label) for series in rows]
-    trace: Json = {"type": "heatmap", "x": iterations[starts] + (size - 1) // 2, "y": names, "z": cells}
+    trace: Json = {"type": "heatmap", "x": means["iteration"], "y": names, "z": cells}
     trace |= {"colorscale": HEAT, "colorbar": colour_bar(), "hoverongaps": False}
     trace["hovertemplate"] = f"{label(chart.y_label)} %{{y}}, {label(chart.x_label)} %{{x}}: %{{z:.4~g}}<extra></extra>"
     y_axis = axis(chart.y_label, type="category", showgrid=False)
     return {"data": [trace], "layout": layout(chart.title, xaxis=iteration_axis(chart.x_label), yaxis=y_axis)}
-
-
-def _bucket_means(values: Floats, starts: NDArray[Any]) -> Floats:
-    known = ~np.isnan(values)
-    sums, counts = np.add.reduceat(np.where(known, values, 0), starts), np.add.reduceat(known, starts, dtype=np.intp)
-    return np.divide(sums, counts, out=np.full(len(starts), np.nan), where=counts > 0)

@@ -1,6 +1,7 @@
 """Strategies from earlier runs. `from_runs` is replaced by their weights before a spec is validated or stored."""
 
 from collections.abc import Callable
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -8,9 +9,11 @@ import numpy as np
 
 from elude.core.contracts import Record
 from elude.core.errors import InputError, SpecError
+from elude.core.metrics import length_of
 from elude.core.validation import validate
 from elude.results.loading import load_run
 from elude.results.run import Result
+from elude.spec import yaml_text
 from elude.spec.references import RUNS_KEY, References, Schemas, listed
 from elude.spec.schema import EarlierRun, schema_here
 
@@ -27,17 +30,28 @@ def saved_in(folder: Path) -> Finder:
 
 def with_earlier_runs(data: Any, find: Finder, schemas: Schemas = schema_here) -> Any:
     """`data` with each declared `from_runs` added to the list of strategies beside it."""
-    return References(data, schemas, RUNS_KEY, _Strategies(find).weights).filled()
+    strategies = _Strategies(find)
+    filled = References(data, schemas, RUNS_KEY, strategies.weights).filled()
+    if strategies.count:
+        yaml_text.check_size(filled)
+    return filled
 
 
 class _Strategies:
     def __init__(self, find: Finder) -> None:
-        self.find = find
+        self.find = lru_cache(1)(find)
         self.known: dict[tuple[str, int | None, int | None], list[float]] = {}
-        self.count = 0
+        self.count = self.values = 0
 
     def weights(self, runs: Any, field: str) -> list[Any]:
-        return [self.strategy(item, f"{field}.{index}") for index, item in enumerate(listed(runs))]
+        return [self.counted(self.strategy(item, f"{field}.{index}"), field) for index, item in enumerate(listed(runs))]
+
+    def counted(self, strategy: list[float], field: str) -> list[float]:
+        self.values += len(strategy)
+        if self.values > yaml_text.MAX_VALUES:
+            limit = f"the limit of {yaml_text.MAX_VALUES:,} values"
+            raise SpecError.at(field, f"with these runs' weights the spec holds more than {limit}; name fewer runs")
+        return strategy
 
     def strategy(self, item: Any, field: str) -> list[float]:
         self.count += 1
@@ -59,7 +73,7 @@ def _strategy_in(choice: EarlierRun, record: Record) -> list[float]:
     if not moments.size:
         raise InputError("that run has recorded no strategy")
     if choice.iteration:
-        if choice.iteration > (done := len(record.metrics["iteration"])):
+        if choice.iteration > (done := length_of(record.metrics)):
             raise InputError(f"that run has only {done:,} iterations")
         chosen = moments[np.abs(moments - choice.iteration).argmin()]
     else:

@@ -178,7 +178,7 @@ class WorldProblem(Problem):
 
     def summarize(self, record: Record) -> Json:
         summary = super().summarize(record)
-        summary["warnings"] += self._flat_phases(record.metrics)
+        summary["warnings"] += self._flat_phases({name: record.metrics[name] for name in ("best", "mean")})
         return summary
 
     def _flat_phases(self, metrics: Mapping[str, Any]) -> list[str]:

@@ -2,16 +2,19 @@
 # mypy: disable-error-code="override"
 # The parts that a `Run` holds are fetched here, as cached properties.
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
+from itertools import chain, groupby
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
 import orjson
-from sqlalchemy import Executable, Row, Text, bindparam, cast, select
+from sqlalchemy import Executable, Row, Text, bindparam, cast, func, select, tuple_
 
 from elude.core.contracts import Columns, Floats, Json
 from elude.core.errors import InputError, suggest
+from elude.core.metrics import FetchedColumns
 from elude.core.state import State, unpack
 from elude.plugins import guarded_experiment
 from elude.plugins.checkpoints import UNCHECKED, check_fit
@@ -20,13 +23,26 @@ from elude.spec.model import Spec
 from elude_store import blocks, runs, tables
 from elude_store.database import Database
 
+EVENTS_PER_LOOK = 1000
+BYTES_PER_PAGE = 2**20
+
 _event = tables.events.c
-_EVENTS = (
-    select(cast(_event.data, Text))
+_TEXT, _PLACE = cast(_event.data, Text), tuple_(_event.iteration, _event.id)
+_LATER_EVENTS = (
+    select(_TEXT)
     .where(_event.run_id == bindparam("run"), _event.id > bindparam("after_id"))
-    .where(_event.iteration > bindparam("after"), _event.iteration <= bindparam("until"))
+    .where(_event.iteration.between(bindparam("first"), bindparam("until")))
+    .where(tuple_(bindparam("first"), bindparam("first_id")) <= _PLACE)
     .order_by(_event.iteration, _event.id)
+    .limit(bindparam("most"))
 )
+_EVENT_SIZES = _LATER_EVENTS.with_only_columns(_event.iteration, _event.id, func.length(_TEXT))
+
+
+def _pages(sizes: Sequence[Row[Any]]) -> Iterator[list[Row[Any]]]:
+    pages = np.cumsum([size for *_, size in sizes]) // BYTES_PER_PAGE
+    for _, page in groupby(zip(pages.tolist(), sizes, strict=True), itemgetter(0)):
+        yield [row for _, row in page]
 
 
 class StoredRun(Run):
@@ -64,12 +80,23 @@ class StoredRun(Run):
         with self.database.read() as connection:
             return blocks.read(connection, self.row.id, names, wanted, after, self._last(until))
 
-    def read_events(self, after: int = 0, until: int | None = None, after_id: int = 0) -> list[Json]:
-        """The events of iterations `after` + 1 to `until` whose id is above `after_id`."""
-        wanted = {"run": self.row.id, "after": after, "until": self._last(until), "after_id": after_id}
-        texts = (text for (text,) in self.fetch(_EVENTS, wanted))
-        # Parsed in one go, which takes half the time of one by one.
-        return list(orjson.loads(f"[{','.join(texts)}]"))
+    def event_pages(self, after: int = 0, until: int | None = None, after_id: int = 0) -> Iterator[bytes]:
+        """The events of iterations `after` + 1 to `until` whose id is above `after_id`, as JSON with commas between.
+
+        An event may hold a whole strategy, so their sizes decide how many go on a page.
+        """
+        wanted = {"run": self.row.id, "until": self._last(until), "after_id": after_id}
+        start, more = {"first": after + 1, "first_id": 0}, True
+        while more:
+            sizes = self.fetch(_EVENT_SIZES, wanted | start | {"most": EVENTS_PER_LOOK})
+            for page in _pages(sizes):
+                texts = self.fetch(_LATER_EVENTS, wanted | start | {"until": page[-1][0], "most": len(page)})
+                yield ",".join(text for (text,) in texts).encode()
+                start = {"first": page[-1][0], "first_id": page[-1][1] + 1}
+            more = len(sizes) == EVENTS_PER_LOOK
+
+    def read_events(self, after_id: int) -> list[Json]:
+        return list(orjson.loads(b"[%b]" % b",".join(self.event_pages(after_id=after_id))))
 
     def fetch(self, query: Executable, parameters: Json | None = None) -> Sequence[Row[Any]]:
         """A run is deleted all at once, so one statement finds all that it asks for, or nothing."""
@@ -82,12 +109,12 @@ class StoredRun(Run):
         return self.row.iteration if until is None else min(until, self.row.iteration)
 
     @cached_property
-    def metrics(self) -> Columns:
-        return self.read_metrics()
+    def metrics(self) -> FetchedColumns:
+        return FetchedColumns(self.column_names, self.row.iteration, self.read_metrics)
 
     @cached_property
-    def events(self) -> list[Json]:
-        return self.read_events()
+    def events(self) -> "StoredEvents":
+        return StoredEvents(self)
 
     @cached_property
     def strategies(self) -> "StoredStrategies":
@@ -107,6 +134,20 @@ class StoredRun(Run):
         if self.checkpoint.startswith(UNCHECKED) and self.spec.usable:
             check_fit(self, state)
         return state
+
+
+class StoredEvents(Iterable[Json]):
+    """A run's events, fetched a page at a time whenever they are gone through."""
+
+    def __init__(self, run: StoredRun) -> None:
+        self._pages = run.event_pages
+
+    def __iter__(self) -> Iterator[Json]:
+        return chain.from_iterable(self.pages())
+
+    def pages(self) -> Iterator[list[Json]]:
+        # Parsed in one go, which takes half the time of one by one.
+        return (orjson.loads(b"[%b]" % page) for page in self._pages())
 
 
 class StoredStrategies(Mapping[int, Floats]):

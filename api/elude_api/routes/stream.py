@@ -2,8 +2,10 @@
 
 import time
 from collections.abc import AsyncIterator
+from itertools import islice
 from typing import Annotated
 
+import orjson
 from fastapi import APIRouter, Header, Response
 from fastapi.sse import EventSourceResponse
 
@@ -20,6 +22,7 @@ router = APIRouter(prefix="/api/runs/{run_id}", tags=["results"])
 
 KEEP_ALIVE_SECONDS = 15
 MOST_ROWS_PER_MESSAGE = 2000
+MOST_EVENT_PAGES = 2
 
 
 def _look(service: Service, run_id: str) -> tuple[StoredRun, bytes]:
@@ -27,10 +30,16 @@ def _look(service: Service, run_id: str) -> tuple[StoredRun, bytes]:
     return run, RunProgress.model_validate(RunProgress.fields_of(run.row, service)).model_dump_json().encode()
 
 
-def _update(run: StoredRun, progress: bytes, columns: list[str] | None, after: int, until: int, viewers: int) -> bytes:
-    metrics, events = to_json(run.read_metrics(columns, after, until)), to_json(run.read_events(after, until))
-    data = b'{"run":%b,"metrics":%b,"events":%b,"viewers":%d}' % (progress, metrics, events, viewers)
-    return b"id: %d\nevent: update\ndata: %b\n\n" % (until, data)
+def _update(run: StoredRun, progress: bytes, columns: list[str] | None, after: int, viewers: int) -> tuple[int, bytes]:
+    """How far the next message goes, and the message. It has fewer rows if their events are large."""
+    until = max(after, min(run.row.iteration, after + MOST_ROWS_PER_MESSAGE))
+    pages = list(islice(run.event_pages(after, until), MOST_EVENT_PAGES + 1))
+    if len(pages) > MOST_EVENT_PAGES:
+        until = orjson.loads(b"[%b]" % pages[-1])[0]["iteration"]
+        pages = list(run.event_pages(after, until))
+    metrics = to_json(run.read_metrics(columns, after, until))
+    data = b'{"run":%b,"metrics":%b,"events":[%b],"viewers":%d}' % (progress, metrics, b",".join(pages), viewers)
+    return until, b"id: %d\nevent: update\ndata: %b\n\n" % (until, data)
 
 
 async def _follow(service: Service, run_id: str, columns: list[str] | None, cursor: int) -> AsyncIterator[bytes]:
@@ -40,12 +49,12 @@ async def _follow(service: Service, run_id: str, columns: list[str] | None, curs
             await stream_hub.wait(run_id)
             run, progress = await stream_hub.shared(run_id, _look, service, run_id)
             while (progress != told or cursor < run.row.iteration) and not service.stopping.is_set():
-                until = max(cursor, min(run.row.iteration, cursor + MOST_ROWS_PER_MESSAGE))
                 key = (progress, tuple(columns or ()), cursor)
-                yield await stream_hub.shared(
-                    key, _update, run, progress, columns, cursor, until, stream_hub.viewers[run_id]
+                cursor, message = await stream_hub.shared(
+                    key, _update, run, progress, columns, cursor, stream_hub.viewers[run_id]
                 )
-                cursor, told, last_sent = until, progress, time.monotonic()
+                yield message
+                told, last_sent = progress, time.monotonic()
             if run.row.status in ENDED and cursor >= run.row.iteration:
                 yield b"event: end\ndata: %b\n\n" % progress
                 return

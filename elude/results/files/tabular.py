@@ -1,7 +1,7 @@
 """Tables as CSV or Parquet, exact to the bit, written a part at a time so that any length fits in memory."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from importlib import import_module
 from itertools import chain
 from typing import Any, Literal
@@ -9,8 +9,9 @@ from typing import Any, Literal
 import numpy as np
 import orjson
 
-from elude.core.contracts import Columns, Json
+from elude.core.contracts import Json
 from elude.core.errors import EludeError, InputError, suggest
+from elude.core.metrics import in_parts as in_parts
 from elude.results.files.packing import Outlet
 from elude.spec.description import Run
 
@@ -20,7 +21,8 @@ Format = Literal["csv", "parquet"]
 
 MEDIA_TYPES = {"csv": "text/csv", "parquet": "application/vnd.apache.parquet"}
 EVENT_KEYS = ("id", "iteration", "kind")
-VALUES_PER_PART = 2**19
+VALUES_PER_CSV_PIECE = 2**15
+"""Other threads cannot run while these are written."""
 
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", re.ASCII)
 _FORMULA = re.compile(r"[\t\r\n]|\s*[-+=@\uff0b\uff0d\uff1d\uff20]")
@@ -50,29 +52,49 @@ def as_table(rows: Sequence[Json], leading: Sequence[str] = ()) -> dict[str, lis
 def table_of(run: Run, name: str) -> Table:
     """`metrics`, `events`, or one of the problem's own tables."""
     if name in {"metrics", "events"}:
-        return run.metrics if name == "metrics" else as_table(run.events, EVENT_KEYS)
+        return run.metrics if name == "metrics" else as_table(list(run.events), EVENT_KEYS)
     if name not in (tables := run.tables()):
         raise InputError(f"this run has no table {name[:100]!r}; {suggest(name, ['metrics', 'events', *tables])}")
     return tables[name]
 
 
-def in_parts(metrics: Columns) -> Iterator[Columns]:
-    step = max(1, VALUES_PER_PART // len(metrics))
-    for start in range(0, max(1, len(metrics["iteration"])), step):
-        yield {name: column[start : start + step] for name, column in metrics.items()}
+def encode(parts: Iterable[Table], form: Format, examples: Table | None = None) -> Iterator[bytes]:
+    """The file's bytes. There is at least one part, and all have the same columns.
+
+    If a column's sorts of value differ between parts, `examples` must have one of each.
+    """
+    if form == "csv":
+        return _csv(parts)
+    return _parquet(parts, examples or {}, data_extra("pyarrow"), data_extra("pyarrow.parquet"))
 
 
-def encode(parts: Iterable[Table], form: Format) -> Iterator[bytes]:
-    """The file's bytes. There is at least one part, and all have the same columns."""
-    return _csv(parts) if form == "csv" else _parquet(parts, data_extra("pyarrow"), data_extra("pyarrow.parquet"))
+def encode_events(pages: Callable[[], Iterable[Sequence[Json]]], form: Format) -> Iterator[bytes]:
+    """A first pass finds the table's columns, and gives an empty piece for each page."""
+    sorts: dict[str, dict[Hashable, Any]] = {key: {} for key in EVENT_KEYS}
+    for page in pages():
+        for key, value in chain.from_iterable(map(dict.items, page)):
+            sorts.setdefault(key, {})[_sort_of(value)] = value
+        yield b""
+    rows = pages() if sorts["id"] else [[]]
+    parts = ({key: [event.get(key) for event in page] for key in sorts} for page in rows)
+    yield from encode(parts, form, {key: list(values.values()) for key, values in sorts.items()})
+
+
+def _sort_of(value: Any) -> Hashable:
+    """Equal for values that have the same bearing on their column's type."""
+    if type(value) is list:
+        kinds = frozenset(map(type, value))
+        return frozenset(map(_sort_of, value)) if int in kinds else kinds
+    return (value < 0, abs(value) > 2**53, abs(value) >= 2**63) if type(value) is int else type(value)
 
 
 def _csv(parts: Iterable[Table]) -> Iterator[bytes]:
     for number, part in enumerate(parts):
         if number == 0:
             yield (",".join(map(_cell, part)) + "\n").encode(errors="replace")
-        columns = list(part.values())
-        if columns and len(columns[0]):
+        step = max(1, VALUES_PER_CSV_PIECE // max(1, len(part)))
+        for start in range(0, len(next(iter(part.values()), ())), step):
+            columns = [column[start : start + step] for column in part.values()]
             yield _numeric_lines(columns) if _plain_numbers(columns) else _lines(columns)
 
 
@@ -116,8 +138,12 @@ def _cell(value: Any) -> str:
     return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
 
 
-def _parquet(parts: Iterable[Table], arrow: Any, parquet: Any) -> Iterator[bytes]:
-    tables = (arrow.table({name: _arrow_column(arrow, column) for name, column in part.items()}) for part in parts)
+def _parquet(parts: Iterable[Table], examples: Table, arrow: Any, parquet: Any) -> Iterator[bytes]:
+    def typed(name: str, column: Any) -> Any:
+        ahead = examples.get(name, ())
+        return _arrow_column(arrow, [*ahead, *column] if ahead else column)[len(ahead) :]
+
+    tables = (arrow.table({name: typed(name, column) for name, column in part.items()}) for part in parts)
     first, outlet = next(tables), Outlet()
     with parquet.ParquetWriter(outlet, first.schema, use_dictionary=False) as writer:
         for table in chain([first], tables):

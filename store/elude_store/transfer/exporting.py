@@ -4,37 +4,25 @@ from collections.abc import Iterator, Sequence
 
 from sqlalchemy import func, select
 
-from elude.core.contracts import Columns, Json
+from elude.core.contracts import Columns
+from elude.core.metrics import in_parts
 from elude.plugins.checkpoints import UNCHECKED
 from elude.results.bundles.format import RunFacts, SweepFacts
 from elude.results.bundles.writing import BundledRun, write_bundle
 from elude.results.files.strategies import Strategies
-from elude.results.files.tabular import VALUES_PER_PART
 from elude_store.database import Database
 from elude_store.errors import NotFound
 from elude_store.records import StoredRun
 from elude_store.sweep_records import StoredSweep
 from elude_store.tables import checkpoints, runs, sweeps
 
-ITERATIONS_OF_EVENTS = 50_000
-
 
 def metric_parts(run: StoredRun, columns: Sequence[str] | None = None, after: int = 0) -> Iterator[Columns]:
-    """At least one part, which is empty if there are no rows."""
-    step = max(1, VALUES_PER_PART // len(columns or run.column_names))
-    for start in range(after, max(run.row.iteration, after + 1), step):
-        yield run.read_metrics(columns, start, start + step)
+    return in_parts(run.metrics, columns, after)
 
 
 def strategies_of(run: StoredRun) -> Strategies:
     return Strategies(list(run.strategies), run.strategies.between)
-
-
-def _events(run: StoredRun, dimension: int) -> Iterator[Json]:
-    """An event may hold a whole strategy."""
-    step = max(1, min(ITERATIONS_OF_EVENTS, 4 * VALUES_PER_PART // max(1, dimension)))
-    for start in range(0, run.row.iteration, step):
-        yield from run.read_events(start, start + step)
 
 
 def _bundled(database: Database, run_id: str) -> BundledRun:
@@ -48,7 +36,7 @@ def _bundled(database: Database, run_id: str) -> BundledRun:
     facts = {name: value for name, value in row._mapping.items() if name in RunFacts.model_fields}
     facts |= {"columns": run.column_names, "versions": run.versions}
     strategies, checkpoint = strategies_of(run), (row.checkpoint or b"").removeprefix(UNCHECKED)
-    return BundledRun(facts, metric_parts(run), _events(run, strategies.dimension), strategies, checkpoint)
+    return BundledRun(facts, in_parts(run.metrics), run.events, strategies, checkpoint)
 
 
 def bundle_of_runs(

@@ -62,6 +62,19 @@ class WorldSettings(World):
                 raise SpecError(*(Fault(f"phases.{number}.{f.field}", f.message) for f in error.faults)) from None
         return self
 
+    def in_effect(self, stored: Json) -> Json:
+        phases = stored["phases"]
+        if self.schedule.shortest:
+            stored = stored | {"phases": [phase | {"iterations": None} for phase in phases]}
+        if not all("world" in phase for phase in phases):
+            return stored
+        overridden = set.intersection(*(set(phase["world"]) for phase in phases)) - {"normalisers"}
+        by_phase = [phase["world"].get("normalisers", {}) for phase in phases]
+        kept = {name: own for name, own in stored["normalisers"].items() if any(n.get(name) is None for n in by_phase)}
+        overridden |= {"agents"} if all(phase["world"].get("species") for phase in phases) else set()
+        # The controller's inputs follow from the world that the run starts with, whatever the phases say.
+        return stored | dict.fromkeys(overridden) | {"normalisers": kept, "inputs": self.input_kinds}
+
     def _check_work(self, world: WorldRules, field: str) -> None:
         bodies = world.agents + world.food + world.carnivores + 2 * world.obstacles
         each_step = world.agents * (bodies * -(-world.nearest // 2) + self.dimension) + bodies * (1 + world.obstacles)

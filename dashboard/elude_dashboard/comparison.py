@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from math import isfinite
 from statistics import fmean
 from typing import Annotated, Any, Literal
 
@@ -12,9 +13,9 @@ from elude.core.contracts import Json
 from elude.figures import grid_figure
 from elude.spec.labels import Scalar, as_text, best_first, short_names, sort_key
 from elude.statistics.table import Group, scales_of
+from elude_api.views.sweeps import MOST_CHARTS
 from elude_dashboard.views import cards
 
-MOST_CHARTS = 8
 MOST_ROWS = 200
 MOST_AXES_AS_COLUMNS = 4
 MOST_VALUES_ON_AN_AXIS = 40
@@ -68,6 +69,8 @@ def ranking(analysis: Json, groups: Sequence[Group], choices: Choices) -> tuple[
     x, y = plane
     means = _means(table, x, y, measure["name"])
     cells = [[means.get((across, down), float("nan")) for across in values[x]] for down in values[y]]
+    if not any(map(isfinite, means.values())):
+        return context | {"nothing_to_map": True}, []
     title = f"Mean {measure['label']}" + (", averaged over the other settings" if len(axes) > 2 else "")
     x_values, y_values = ([as_text(value) for value in values[axis]] for axis in plane)
     figure = grid_figure(title, names[x], x_values, names[y], y_values, cells, measure["better"])

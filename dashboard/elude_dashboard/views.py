@@ -1,25 +1,21 @@
-"""What the JSON views share: the reader's window on the charts, and figures as the scripts take them."""
+"""What the JSON views share: figures as the scripts take them, the keys of cached views, and the answer."""
 
 import html
 from collections.abc import Hashable, Mapping
 from typing import Annotated
 
-from fastapi import Depends, Query, Response
+import orjson
+from fastapi import Query, Response
 
 from elude.core.contracts import Json
-from elude.figures import View
-from elude_api.routes.results import LARGEST_CURSOR
+from elude.spec import yaml_text
+from elude_dashboard.cache import Cache
+from elude_dashboard.patches import update_since
 from elude_store.runs import Run
 
-Iteration = Annotated[int, Query(ge=1, le=LARGEST_CURSOR)]
-Pixels = Annotated[int, Query(ge=100, le=4000)]
-
-
-async def _view(first: Iteration = 1, last: Iteration = LARGEST_CURSOR, width: Pixels = 1000) -> View:
-    return View(first, None if last == LARGEST_CURSOR else max(first, last), width)
-
-
-TheView = Annotated[View, Depends(_view)]
+Since = Annotated[str | None, Query(max_length=100)]
+"""The version of the view that a page holds."""
+_spec_texts: Cache[str] = Cache(size=8)
 
 
 def cards(figures: Mapping[str, Json], length: int | None = None, wide: bool = False) -> list[Json]:
@@ -34,10 +30,15 @@ def cache_key(row: Run) -> Hashable:
     return row.id, row.status, row.iteration > 0, None if row.status == "running" else (row.iteration, row.iterations)
 
 
-def json_view(content: bytes) -> Response:
-    return Response(content, media_type="application/json")
+def length_of(row: Run) -> int:
+    """Where its charts end. A cancelled run gets no further than it is."""
+    return int(row.status == "cancelled" and row.iteration) or int(row.iterations)
 
 
-def points_for(view: View) -> int | None:
-    """How far a whole curve may be downsampled before it is cut to the view."""
-    return 2 * view.width if (view.first, view.last) == (1, None) else None
+def spec_text(spec: Json) -> str:
+    """A spec with thousands of phases is slow to write, and is in every view of its live run."""
+    return _spec_texts.get(orjson.dumps(spec), None, lambda: yaml_text.write(spec))
+
+
+def json_view(content: bytes, since: str | None = None) -> Response:
+    return Response(update_since(since, content) if since else content, media_type="application/json")

@@ -32,6 +32,8 @@ class Band:
     low: Floats
     high: Floats
     n: NDArray[Any]
+    cell: int | None = None
+    """Tells it from the others, whichever of them are drawn with it."""
 
 
 def bands_figure(chart: Chart, bands: Sequence[Band], spans: Sequence[Span] = (), view: View = WHOLE) -> Json:
@@ -40,11 +42,13 @@ def bands_figure(chart: Chart, bands: Sequence[Band], spans: Sequence[Span] = ()
     opacity = round(min(0.2, 0.45 / max(len(bands), 1)), 3)  # many bands would add up to mud
     for index, curve in enumerate(bands):
         rows = _rows(curve.x, curve.mean, view, 2 * len(bands))
-        style, group = line_style(index, 2), f"band-{index}"
+        style, group = line_style(index, 2), f"band-{index if curve.cell is None else curve.cell}"
         fills.append(band(curve.x[rows], curve.low[rows], curve.high[rows], tint(style["color"], opacity), group))
         hover = {"customdata": curve.n[rows], "hovertemplate": "%{y:.4~g} (n = %{customdata})"}
         lines.append(line(curve.label, curve.x[rows], curve.mean[rows], style, uid=group, legendgroup=group, **hover))
-    return {"data": fills + lines + room_for_levels(chart), "layout": _layout(chart, len(lines), spans, view)}
+    frame = _layout(chart, len(lines), spans, view)
+    frame["yaxis"] |= _near([*chart.levels.values()], *(each["y"] for each in lines))
+    return {"data": fills + lines + room_for_levels(chart), "layout": frame}
 
 
 def overlay_figure(chart: Chart, runs: Mapping[str, Columns], spans: Sequence[Span] = (), view: View = WHOLE) -> Json:
@@ -78,6 +82,16 @@ def grid_figure(
         trace |= {"texttemplate": "%{text}", "textfont": {"size": 13}}
     x_axis, y_axis = (axis(name, type="category", showgrid=False) for name in (x_label, y_label))
     return {"data": [trace], "layout": layout(title, xaxis=x_axis, yaxis=y_axis)}
+
+
+def _near(*series: ArrayLike) -> Json:
+    """Keeps an axis near these values. The interval of two seeds is 25 standard errors wide, and would flatten them."""
+    values = np.concatenate(series)
+    values = values[np.isfinite(values)]
+    if not values.size or (low := float(values.min())) == (high := float(values.max())):
+        return {}
+    room = (high - low) / 4
+    return {"autorangeoptions": {"clipmin": max(low - room, 0) if low > 0 else low - room, "clipmax": high + room}}
 
 
 def _rows(x: NDArray[Any], y: Floats, view: View, lines: int) -> NDArray[np.intp]:

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from elude.core.contracts import Json
 from elude.figures.report import Report
 from elude.figures.sweeps import curves_figure
+from elude.figures.view import WHOLE, View
 from elude.spec import yaml_text
 from elude.spec.description import Run
 from elude.spec.labels import best_first
@@ -14,21 +15,23 @@ from elude.statistics.table import scales_of
 MOST_ROWS = 1000
 
 
-def sweep_report(sweep: Json, curves: Json) -> Report:
-    """`sweep` is as the REST API describes it."""
+def sweep_report(sweep: Json, *curves: Json, view: View = WHOLE) -> Report:
+    """`sweep` is as the REST API describes it. Each of `curves` becomes a chart."""
     counts = ", ".join(f"{count:,} {status}" for status, count in sweep["counts"].items())
     report = Report(sweep["name"]).text(f"{len(sweep['table']):,} cells on {len(sweep['seeds']):,} seeds: {counts}.")
     if notes := sweep["spec"].get("notes"):
         report.text(str(notes))
     _add_ranking(report, sweep)
-    return report.figure(curves_figure(curves)).code(yaml_text.write(sweep["spec"]), "Spec")
+    for each in curves:
+        report.figure(view.zoom(curves_figure(each, view=view)))
+    return report.code(yaml_text.write(sweep["spec"]), "Spec")
 
 
-def comparison_report(analysis: Json, records: Iterable[Run]) -> Report:
+def comparison_report(analysis: Json, records: Iterable[Run], view: View = WHOLE) -> Report:
     report = Report("Comparison of runs")
     _add_ranking(report, analysis)
     for record in records:
-        report.heading(record.spec.name).run(record)
+        report.heading(record.spec.name).run(record, view)
     return report
 
 

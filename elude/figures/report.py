@@ -10,6 +10,7 @@ from elude.core.metrics import digest_of
 from elude.figures.encoding import to_json
 from elude.figures.runs import run_figures, run_pictures
 from elude.figures.tables import cell_text, headline_measures, phase_table
+from elude.figures.view import WHOLE, View
 from elude.spec import yaml_text
 from elude.spec.description import Run
 
@@ -43,7 +44,7 @@ class Report:
         content = to_json(figure).decode().replace("<", "\\u003c")
         return self._add(f'<figure><script type="application/json">{content}</script></figure>')
 
-    def run(self, record: Run) -> Self:
+    def run(self, record: Run, view: View = WHOLE) -> Self:
         """A run's summary, figures and spec. If unfinished, it has no measures or digest, and only ended phases."""
         spec, summary, done = record.spec, record.summary, len(record.metrics["iteration"])
         kinds = f"Learner {spec.kind('learner')} on problem {spec.kind('problem')}"
@@ -63,7 +64,7 @@ class Report:
         ended = [phase for phase in summary.get("phases", ()) if finished or phase["last"] <= done]
         if phases := phase_table({"phases": ended}):
             self.table(phases.header, phases.rows)
-        for figure in (run_figures(record) | run_pictures(record)).values():
+        for figure in (run_figures(record, view) | run_pictures(record)).values():
             self.figure(figure)
         self.code(yaml_text.write(spec.to_dict()), "Spec")
         return self.text(f"Digest: {digest_of(record.metrics)}") if finished else self
@@ -85,5 +86,5 @@ class Report:
         return self
 
 
-def run_report(record: Run) -> Report:
-    return Report(record.spec.name).run(record)
+def run_report(record: Run, view: View = WHOLE) -> Report:
+    return Report(record.spec.name).run(record, view)

@@ -16,11 +16,12 @@ from elude.spec.description import Description, Run
 MAIN_HEIGHT = 400
 
 
-def run_figures(record: Run) -> dict[str, Json]:
+def run_figures(record: Run, view: View = WHOLE) -> dict[str, Json]:
     """The figures against the iteration by name, the main one first."""
     about, metrics, events = record.description, record.metrics, record.events
     done = len(metrics["iteration"])
-    return main_figure(about, metrics, events, done, WHOLE) | side_figures(about, metrics, events, done, WHOLE)
+    figures = main_figure(about, metrics, events, done, view) | side_figures(about, metrics, events, done, view)
+    return {name: view.zoom(figure) for name, figure in figures.items()}
 
 
 def main_figure(

@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from elude.core.contracts import Json
+
 
 @dataclass(frozen=True)
 class View:
@@ -15,6 +17,15 @@ class View:
     last: int | None = None
     width: int = 1000
 
+    @property
+    def is_zoomed(self) -> bool:
+        return (self.first, self.last) != (1, None)
+
+    @property
+    def points(self) -> int | None:
+        """How far a whole curve may be downsampled before it is cut to this view."""
+        return None if self.is_zoomed else 2 * self.width
+
     def rows(self, iterations: NDArray[Any], margin: int = 0) -> slice:
         start = int(np.searchsorted(iterations, self.first))
         stop = len(iterations) if self.last is None else int(np.searchsorted(iterations, self.last, "right"))
@@ -22,6 +33,12 @@ class View:
 
     def overlaps(self, first: int, last: int) -> bool:
         return last >= self.first and (self.last is None or first <= self.last)
+
+    def zoom(self, figure: Json) -> Json:
+        """Sets the figure's iteration axis to this view. Its lines run a little further, to reach the edges."""
+        if self.is_zoomed:
+            figure["layout"]["xaxis"]["range"] = [self.first, self.last]
+        return figure
 
 
 WHOLE = View()

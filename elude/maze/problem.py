@@ -46,7 +46,12 @@ class MazeProblem(BaseProblem):
 
     @property
     def controls(self) -> Controls:
-        return Controls(1, (ReplayOption("iteration", "Run", "first and last"), ReplayOption("block", "Animat", "1")))
+        options = (
+            ReplayOption("iteration", "One run", "first and last"),
+            ReplayOption("last_run", "Last run", "latest"),
+            ReplayOption("block", "Animat", "1"),
+        )
+        return Controls(1, options)
 
     def extended(self, iterations: int, phases: Sequence[Any]) -> Json:
         if phases:

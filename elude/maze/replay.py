@@ -10,6 +10,8 @@ from elude.core.errors import InputError, suggest
 from elude.maze.learner import Animats, MazeLearner
 from elude.maze.maps.reading import write_grid
 
+OPTIONS = ("iteration", "last_run", "block")
+
 
 def animat_after(spec: Setup, runs: int, block: int = 1) -> Animats:
     """The animat of a block, counted from 1, with what it knew after that many runs."""
@@ -21,15 +23,16 @@ def animat_after(spec: Setup, runs: int, block: int = 1) -> Animats:
 
 
 def replay(spec: Setup, done: int, request: Mapping[str, str]) -> Json:
-    """The run that `iteration` names, or else the first and the latest, of the animat that `block` names."""
+    """Of the animat `block`: the run `iteration`, or else the first and `last_run`, which is by default the latest."""
     if not done:
         raise InputError("there is nothing to replay until the first run is done")
-    for name in request.keys() - {"iteration", "block"}:
-        raise InputError(f"a maze's replay has no option {name[:50]!r}; {suggest(name, ['iteration', 'block'])}")
+    for name in request.keys() - set(OPTIONS):
+        raise InputError(f"a maze's replay has no option {name[:50]!r}; {suggest(name, OPTIONS)}")
     settings = spec.problem.settings
     block = _number(request, "block", settings.blocks) or 1
     run = _number(request, "iteration", done)
-    labels = {run: f"Run {run}"} if run else {done: "Last run"} | {1: "First run"}
+    last = _number(request, "last_run", done) or done
+    labels = {run: f"Run {run}"} if run else {last: "Last run"} | {1: "First run"}
     return {
         "type": "maze",
         "grid": write_grid(settings.maze.grid),

@@ -53,6 +53,9 @@ def _extremes(values: Floats, buckets: int) -> Rows:
         known = np.flatnonzero(~unknown)
         return known[_extremes(values[known], buckets)] if known.size else known
     size = -(-len(values) // buckets)
+    # Rounded up to three binary digits, so that the buckets of a growing series mostly stay where they are.
+    step = 1 << max(0, size.bit_length() - 3)
+    size = -(-size // step) * step
     whole = len(values) // size * size
     table, starts, rest = values[:whole].reshape(-1, size), np.arange(0, whole, size), values[whole:]
     rows = [starts + table.argmax(axis=1), starts + table.argmin(axis=1)]

@@ -56,7 +56,7 @@ def test_a_dropped_stream_resumes_with_no_gap_or_duplicate(tmp_path, open_window
         # With no more views, whatever is drawn from here on came by the stream.
         visit.page.route("**/views/runs/*", lambda route: route.abort())
         server.stop()
-        expect(visit.page.locator("#toast")).to_contain_text("cannot be reached")
+        expect(visit.page.locator("#trouble")).to_contain_text("cannot be reached")
         server.start()
         seen = server.get(f"/api/runs/{run}")["iteration"]
         visit.wait_until_drawn("fitness", f"lines.best.x.length > {seen + 5}")
@@ -106,8 +106,8 @@ def test_zooming_replaying_and_exporting(server, visit, finished):
         with page.expect_download() as download:
             page.locator("[data-chart=fitness]").get_by_role("button", name=ending).click()
         assert download.value.path().read_bytes().startswith(start)
-    for link in page.locator("#downloads a").all():
-        assert server.http.get(link.get_attribute("href")).status_code == 200, link.get_attribute("href")
+    for link in page.locator("#downloads [data-download]").all():
+        assert server.http.get(link.get_attribute("data-download")).status_code == 200, link.get_attribute("data-download")
 
 
 def test_extending_relabelling_and_deleting(server, visit):
@@ -201,7 +201,7 @@ def test_a_shared_link_is_live_read_only_and_revocable(server, visit, open_windo
     expect(guest.page.locator("#replay-caption")).to_contain_text("grazing")
     expect(guest.page.locator("[data-send], [data-open], .bar a")).to_have_count(0)
     visit.page.get_by_role("button", name="Revoke").click()
-    expect(guest.page.locator("#toast")).to_contain_text("revoked")
+    expect(guest.page.locator("#trouble")).to_contain_text("revoked")
     server.post(f"/api/runs/{run}/cancel")
 
 

@@ -97,7 +97,7 @@ def test_a_lapsed_sign_in_asks_again_at_the_same_address(server, open_window):
     visit.page.goto(server.link)
     page, expired = visit.page, key_of(visit.page)
     visit.context.clear_cookies()
-    expect(page.locator("#toast")).to_contain_text("sign-in has ended")
+    expect(page.locator("#trouble")).to_contain_text("sign-in has ended")
     page.goto("/workers?view=kept")
     page.get_by_label("Token").fill(server.token)
     assert page.url == f"{server.url}/workers?view=kept"

@@ -8,12 +8,11 @@ from elude.figures.ranking_report import comparison_report, sweep_report
 from elude.figures.report import run_report
 from elude.results.files import strategies
 from elude.results.files.tabular import Format, Table, as_table, encode, table_of
-from elude.statistics.curves import POINTS_PER_CURVE
 from elude.statistics.grouping import group_runs
 from elude.statistics.table import analyse, as_columns
 from elude_api.access import ComparedRuns, ReadableRun, ReadableSweep
 from elude_api.attachments import attachment, documented_file, file_name, report_attachment
-from elude_api.routes.results import ColumnNames, Cursor
+from elude_api.routes.results import ColumnNames, Cursor, TheView
 from elude_api.views import sweeps as sweep_views
 from elude_store.records import StoredRun
 from elude_store.sweep_records import StoredSweep
@@ -62,9 +61,9 @@ def download_strategies(run: ReadableRun, form: Literal["json", "npz"]) -> Respo
 
 
 @router.get("/runs/{run_id}/report.html", **REPORT)
-def download_run_report(run: ReadableRun) -> Response:
+def download_run_report(run: ReadableRun, view: TheView) -> Response:
     """One self-contained page to mail to a colleague."""
-    return report_attachment(run_report(run), run.row.name, run.row.id)
+    return report_attachment(run_report(run, view), run.row.name, run.row.id)
 
 
 @router.get("/sweeps/{sweep_id}/table.{form}", **TABLE)
@@ -89,16 +88,21 @@ def download_sweep_runs(sweep: ReadableSweep, form: Format) -> Response:
 
 
 @router.get("/sweeps/{sweep_id}/report.html", **REPORT)
-def download_sweep_report(sweep: ReadableSweep) -> Response:
+def download_sweep_report(
+    sweep: ReadableSweep, view: TheView, columns: ColumnNames, measure: str | None = None
+) -> Response:
     """The verdict, the table and the curves as one self-contained page."""
-    report = sweep_report(sweep_views.whole(sweep), sweep.curves(max_points=POINTS_PER_CURVE))
+    whole = sweep_views.whole(sweep, measure)
+    report = sweep_report(
+        whole, *sweep_views.leading_curves(sweep, whole["table"], columns or (), view.points), view=view
+    )
     return report_attachment(report, sweep.row.name, sweep.row.id)
 
 
 @router.get("/compare/report.html", **REPORT)
-def download_comparison_report(runs: ComparedRuns) -> Response:
+def download_comparison_report(runs: ComparedRuns, view: TheView, measure: str | None = None) -> Response:
     """The runs ranked, and then each one's report."""
-    analysis = analyse(group_runs(runs))
+    analysis = analyse(group_runs(runs), measure)
     # Fresh records, so that each run's metrics are dropped before the next are read.
     records = (StoredRun(run.database, run.row) for run in runs)
-    return report_attachment(comparison_report(analysis, records), "comparison", runs[0].row.id)
+    return report_attachment(comparison_report(analysis, records, view), "comparison", runs[0].row.id)

@@ -4,6 +4,7 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Query, Request, Response
 
+from elude.figures import View
 from elude.statistics.downsampling import downsample
 from elude_api.access import ReadableRun
 from elude_api.bodies import FastJson
@@ -21,6 +22,16 @@ async def _column_names(
 
 
 ColumnNames = Annotated[list[str] | None, Depends(_column_names)]
+Iteration = Annotated[int, Query(ge=1, le=LARGEST_CURSOR)]
+Pixels = Annotated[int, Query(ge=100, le=4000)]
+
+
+async def _view(first: Iteration = 1, last: Iteration = LARGEST_CURSOR, width: Pixels = 1000) -> View:
+    return View(first, None if last == LARGEST_CURSOR else max(first, last), width)
+
+
+TheView = Annotated[View, Depends(_view)]
+"""The iterations that charts show, on a page and in a report alike."""
 
 
 @router.get("/metrics", response_model=dict[str, list[float | None]])

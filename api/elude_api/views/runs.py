@@ -26,9 +26,10 @@ class RunProgress(BaseModel):
 
     @classmethod
     def fields_of(cls, row: Run, service: Service | None = None) -> dict[str, Any]:
-        moving = row.status in ACTIVE and row.iteration
+        waiting = service and service.waiting(row)
+        moving = row.status in ACTIVE and row.iteration and not waiting
         left = row.seconds / row.iteration * (row.iterations - row.iteration) if moving else None
-        return dict(row._mapping) | {"seconds_left": left, "waiting": service and service.waiting(row)}
+        return dict(row._mapping) | {"seconds_left": left, "waiting": waiting}
 
 
 class RunView(RunProgress):

@@ -1,5 +1,7 @@
 """How a sweep looks in JSON. The models document the answers, which are too large to pass through them."""
 
+from collections import Counter
+from collections.abc import Sequence
 from datetime import datetime
 from typing import Any, Literal
 
@@ -7,11 +9,15 @@ from pydantic import BaseModel
 
 from elude.core.contracts import Json
 from elude.spec.labels import Scalar
+from elude.spec.sweeps.plan import status_of
+from elude.statistics.curves import leading_cells
 from elude_api.service import Service
 from elude_api.views.times import moment
 from elude_store.runs import Status
 from elude_store.sweep_records import MEMBER_FIELDS, StoredSweep
 from elude_store.sweeps import SweepRow
+
+MOST_CHARTS = 8
 
 
 class SweepProgress(BaseModel):
@@ -127,11 +133,20 @@ def progress_of(row: SweepRow, standing: Json) -> Json:
 
 def standing_of(sweep: StoredSweep, service: Service | None = None) -> Json:
     waiting = service.waiting(member) if service and (member := sweep.next_member) else None
-    return progress_of(sweep.row, sweep.standing) | {"waiting": waiting}
+    return progress_of(sweep.row, sweep.standing) | {"waiting": waiting} | ({"seconds_left": None} if waiting else {})
 
 
 def table_of(sweep: StoredSweep, measure: str | None = None, service: Service | None = None) -> Json:
-    return standing_of(sweep, service) | sweep.analysis(measure)
+    """Runs may finish between two reads, so its counts are of the very members that the table rests on."""
+    earlier = standing_of(sweep, service)
+    counts = dict(Counter(member.status for member in sweep.members))
+    return earlier | {"counts": counts, "status": status_of(counts)} | sweep.analysis(measure)
+
+
+def leading_curves(sweep: StoredSweep, table: Sequence[Json], columns: Sequence[str], points: int | None) -> list[Json]:
+    """For each of `columns`, or else the main one, the curves of the cells that lead in `table`."""
+    chosen: list[str | None] = [*dict.fromkeys(columns)][:MOST_CHARTS]
+    return [sweep.curves(column, leading_cells(table), points) for column in chosen or [None]]
 
 
 def whole(sweep: StoredSweep, measure: str | None = None, service: Service | None = None) -> Json:

@@ -19,11 +19,14 @@ from elude.statistics.curves import curves
 from elude.statistics.grouping import group_runs
 from elude.statistics.table import Group, analyse
 from elude_api.access import ComparedRuns, Visitor
+from elude_api.attachments import file_name
+from elude_api.routes.results import TheView
+from elude_api.service import TheService
 from elude_dashboard.cache import Cache
 from elude_dashboard.comparison import Choices, TheChoices, ranking
 from elude_dashboard.rendering import fragment
 from elude_dashboard.routing import PageRoute, page
-from elude_dashboard.views import TheView, cache_key, cards, json_view, points_for
+from elude_dashboard.views import Since, cache_key, cards, json_view, length_of
 from elude_store.records import StoredRun
 from elude_store.runs import ENDED
 
@@ -37,17 +40,22 @@ _views: Cache[bytes] = Cache(size=16)
 @router.get("/compare")
 def compare_page(runs: ComparedRuns, caller: Visitor, request: Request) -> Response:
     can_share = all(caller.may_change(run.row.owner) for run in runs)
-    return page(request, "compare.html", can_share=can_share, ids=[run.row.id for run in runs])
+    ids = [run.row.id for run in runs]
+    return page(request, "compare.html", can_share=can_share, ids=ids, shared_sweep=caller.sweep_id)
 
 
 @router.get("/views/compare")
-def compare_view(runs: ComparedRuns, view: TheView, choices: TheChoices) -> Response:
-    key = (tuple((cache_key(run.row), run.row.name) for run in runs), view, choices)
+def compare_view(
+    runs: ComparedRuns, service: TheService, request: Request, view: TheView, choices: TheChoices, since: Since = None
+) -> Response:
+    waiting = tuple(service.waiting(run.row) for run in runs)
+    asked = len(set(request.query_params["runs"].split(",")) - {""})
+    key = (tuple((cache_key(run.row), run.row.name) for run in runs), waiting, asked, view, choices)
     progress = [run.row.iteration for run in runs]
-    return json_view(_views.get(key, progress, lambda: to_json(_view(runs, view, choices))))
+    return json_view(_views.get(key, progress, lambda: to_json(_view(runs, waiting, asked, view, choices))), since)
 
 
-def _view(runs: Sequence[StoredRun], view: View, choices: Choices) -> Json:
+def _view(runs: Sequence[StoredRun], waiting: Sequence[str | None], asked: int, view: View, choices: Choices) -> Json:
     groups = _named(group_runs(runs), runs)
     mode = choices.mode or ("bands" if any(len(_counted(group)) > 1 for group in groups) else "runs")
     # Two seeds of each group show whether its phases depend on the seed.
@@ -63,15 +71,17 @@ def _view(runs: Sequence[StoredRun], view: View, choices: Choices) -> Json:
             figures[column] = _overlay(curves(described, [], column), _labelled(runs, metrics), view)
         else:
             sources = [(cell, each.label, partial(_series, each, metrics)) for cell, each in enumerate(groups)]
-            figures[column] = curves_figure(curves(described, sources, column, points_for(view)), view=view)
+            figures[column] = curves_figure(curves(described, sources, column, view.points), view=view)
     context, heat_map = ranking(analyse(groups, choices.measure), groups, choices)
     context |= {"offered": offered["columns"], "columns": columns, "mode": mode, "runs": [run.row for run in runs]}
+    context |= {"waiting": waiting, "deleted": asked - len(runs)}
     stored = {run.row.id: run.row.spec for run in runs}
     context["in_full"] = lambda cell, path: _in_full(stored[groups[cell].members[0].id], path)
     return {
         "live": any(run.row.status not in ENDED for run in runs),
+        "file": file_name("comparison", runs[0].row.id, ""),
         "html": fragment("compare_parts.html", **context),
-        "figures": cards(figures, max(run.row.iterations for run in runs), wide=len(figures) == 1) + heat_map,
+        "figures": cards(figures, max(length_of(run.row) for run in runs), wide=len(figures) == 1) + heat_map,
     }
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from fastapi import APIRouter, BackgroundTasks, Request, Response
@@ -13,15 +14,16 @@ from elude.figures import View, to_json
 from elude.figures.curves import EDGE_ROWS, columns_of
 from elude.figures.runs import main_figure, run_pictures, side_figures
 from elude.figures.tables import headline_measures, phase_table
-from elude.spec import yaml_text
 from elude_api import bodies
 from elude_api.access import ReadableRun, Visitor
+from elude_api.attachments import file_name
+from elude_api.routes.results import Pixels, TheView
 from elude_api.service import Service, TheService
 from elude_api.views.runs import RunView
 from elude_dashboard.cache import Cache
 from elude_dashboard.rendering import fragment
 from elude_dashboard.routing import PageRoute, page
-from elude_dashboard.views import Pixels, TheView, cache_key, cards, json_view
+from elude_dashboard.views import Since, cache_key, cards, json_view, length_of, spec_text
 from elude_store.records import StoredRun
 
 router = APIRouter(route_class=PageRoute)
@@ -43,18 +45,21 @@ def run_page(
         request,
         "run.html",
         can_change=caller.may_change(run.row.owner),
-        spec_text=yaml_text.write(run.row.spec),
+        sees_sweep=caller.can_browse or caller.sweep_id == run.row.sweep_id,
         controls=run.spec.problem.controls if run.spec.usable else Controls(),
         **_summary(run, service),
     )
 
 
 @router.get("/views/runs/{run_id}")
-def run_view(run: ReadableRun, service: TheService, view: TheView, side_width: Pixels = 600) -> Response:
+def run_view(
+    run: ReadableRun, caller: Visitor, service: TheService, view: TheView, side_width: Pixels = 600, since: Since = None
+) -> Response:
     """The summary as HTML, and the figures."""
     side_view = replace(view, width=side_width)
-    key = (cache_key(run.row), service.waiting(run.row), view, side_view)
-    return json_view(_views.get(key, run.row.iteration, lambda: to_json(_view(run, service, view, side_view))))
+    key = (cache_key(run.row), spec_text(run.row.spec), service.waiting(run.row), caller.can_browse, view, side_view)
+    build = partial(_view, run, service, view, side_view, caller.can_browse)
+    return json_view(_views.get(key, run.row.iteration, lambda: to_json(build())), since)
 
 
 @router.get("/views/runs/{run_id}/replay")
@@ -70,7 +75,7 @@ def _events(run: StoredRun) -> list[Json]:
 
 
 def _summary(run: StoredRun, service: Service) -> dict[str, Any]:
-    return {"run": RunView.of(run.row, service)} | _summaries.get(
+    return {"run": RunView.of(run.row, service), "spec_text": spec_text(run.row.spec)} | _summaries.get(
         cache_key(run.row), run.row.iteration, lambda: _measured(run)
     )
 
@@ -89,14 +94,14 @@ def _measured(run: StoredRun) -> dict[str, Any]:
     }
 
 
-def _view(run: StoredRun, service: Service, view: View, side_view: View) -> Json:
+def _view(run: StoredRun, service: Service, view: View, side_view: View, can_browse: bool) -> Json:
     about, row, events = run.description, run.row, _events(run)
     charts = about.charts
     metrics = _window(run, [name for chart in charts for name in columns_of(chart)], view)
-    figures = cards(main_figure(about, metrics, events, row.iterations, view), row.iterations)
+    figures = cards(main_figure(about, metrics, events, length_of(row), view), length_of(row))
     summary, tables = _summary(run, service), list[str]()
     if row.iteration:
-        figures += cards(side_figures(about, metrics, events, row.iteration, side_view), row.iterations)
+        figures += cards(side_figures(about, metrics, events, row.iteration, side_view), length_of(row))
         try:
             figures += cards(run_pictures(run))
             tables += run.tables()
@@ -108,8 +113,15 @@ def _view(run: StoredRun, service: Service, view: View, side_view: View) -> Json
         "iterations": row.iterations,
         "waiting": service.waiting(row),
         "columns": [series.column for series in charts[0].series if series.column in metrics],
-        "html": fragment("run_parts.html", tables=tables, has_strategies="held_out" in run.column_names, **summary),
+        "html": fragment(
+            "run_parts.html",
+            can_browse=can_browse,
+            tables=tables,
+            has_strategies="held_out" in run.column_names,
+            **summary,
+        ),
         "figures": figures,
+        "file": file_name(row.name, row.id, ""),
     }
 
 

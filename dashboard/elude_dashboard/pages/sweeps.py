@@ -5,16 +5,17 @@ from fastapi import APIRouter, Request, Response
 from elude.core.contracts import Json
 from elude.figures import View, to_json
 from elude.figures.sweeps import curves_figure
-from elude.spec import yaml_text
 from elude_api.access import ReadableSweep, Reader, Visitor
-from elude_api.service import TheService
-from elude_api.views.sweeps import progress_of
+from elude_api.attachments import file_name
+from elude_api.routes.results import TheView
+from elude_api.service import Service, TheService
+from elude_api.views.sweeps import leading_curves, progress_of, standing_of, table_of
 from elude_dashboard.cache import Cache
 from elude_dashboard.comparison import Choices, TheChoices, ranking
 from elude_dashboard.pager import PageNumber, Pager
 from elude_dashboard.rendering import fragment
 from elude_dashboard.routing import PageRoute, page
-from elude_dashboard.views import TheView, cards, json_view, points_for
+from elude_dashboard.views import Since, cards, json_view, spec_text
 from elude_store import sweeps
 from elude_store.runs import ENDED
 from elude_store.sweep_records import StoredSweep
@@ -33,37 +34,40 @@ def sweep_list(_: Reader, service: TheService, request: Request, number: PageNum
 
 
 @router.get("/sweeps/{sweep_id}")
-def sweep_page(sweep: ReadableSweep, caller: Visitor, request: Request) -> Response:
-    return page(
-        request,
-        "sweep.html",
-        can_change=caller.may_change(sweep.row.owner),
-        sweep=progress_of(sweep.row, sweep.standing),
-        spec=sweep.spec,
-        spec_text=yaml_text.write(sweep.spec),
-    )
+def sweep_page(sweep: ReadableSweep, caller: Visitor, service: TheService, request: Request) -> Response:
+    can_change = caller.may_change(sweep.row.owner)
+    return page(request, "sweep.html", can_change=can_change, sweep=standing_of(sweep, service), **_spec(sweep))
 
 
 @router.get("/views/sweeps/{sweep_id}")
-def sweep_view(sweep: ReadableSweep, view: TheView, choices: TheChoices) -> Response:
-    state = sweep.standing
-    progress = (state["progress"], sorted(state["counts"].items()))
-    key = (sweep.row.id, state["status"], None if state["status"] == "running" else str(progress), view, choices)
-    return json_view(_views.get(key, progress, lambda: to_json(_view(sweep, view, choices))))
+def sweep_view(
+    sweep: ReadableSweep, service: TheService, view: TheView, choices: TheChoices, since: Since = None
+) -> Response:
+    state = standing_of(sweep, service)
+    progress = (state["progress"], *sorted(state["counts"].items()))
+    settled = None if state["status"] == "running" and not state["waiting"] else progress
+    key = (sweep.row.id, state["status"], state["waiting"], settled, spec_text(sweep.spec), view, choices)
+    return json_view(_views.get(key, progress, lambda: to_json(_view(sweep, service, view, choices))), since)
 
 
-def _view(sweep: StoredSweep, view: View, choices: Choices) -> Json:
-    found = [sweep.curves(column, (), points_for(view)) for column in choices.columns or [None]]
+def _spec(sweep: StoredSweep) -> Json:
+    return {"spec": sweep.spec, "spec_text": spec_text(sweep.spec)}
+
+
+def _view(sweep: StoredSweep, service: Service, view: View, choices: Choices) -> Json:
+    state = table_of(sweep, choices.measure, service)
+    found = leading_curves(sweep, state["table"], choices.columns, view.points)
     figures = {each["column"]: curves_figure(each, view=view) for each in found}
     ends = [curve["iteration"][-1] for each in found for curve in each["curves"] if curve["iteration"]]
     length = max([1, *ends, *(span["last"] for span in found[0]["phases"])])
-    context, heat_map = ranking(sweep.analysis(choices.measure), sweep.groups, choices)
+    context, heat_map = ranking(state, sweep.groups, choices)
     context |= {"offered": found[0]["columns"], "columns": list(figures), "drawn": len(found[0]["curves"])}
-    context |= {"sweep": progress_of(sweep.row, sweep.standing)}
     context["failure"] = next((member for member in sweep.members if member.status == "failed"), None)
     return {
-        "status": sweep.standing["status"],
-        "live": sweep.standing["status"] not in ENDED,
-        "html": fragment("sweep_parts.html", **context),
+        "status": state["status"],
+        "waiting": state["waiting"],
+        "live": state["status"] not in ENDED,
+        "file": file_name(sweep.row.name, sweep.row.id, ""),
+        "html": fragment("sweep_parts.html", sweep=state, **context, **_spec(sweep)),
         "figures": cards(figures, length, wide=len(figures) == 1) + heat_map,
     }

@@ -5,6 +5,10 @@ import { Chart, plotlyLoaded } from "./chart.js";
 import { $, debounced } from "./dom.js";
 
 const WIDTH_STEP = 100;
+/** The keys of the address that hold a zoom. */
+const ZOOMS = /^first$|^last$|\.[xy]$/;
+/** As long as Plotly waits for a second click. */
+const DOUBLE_CLICK_MILLISECONDS = 300;
 
 /** Rounded, so that viewers with similar windows share the server's work. */
 export const widthOf = (pixels) => Math.min(4000, Math.max(1, Math.floor(pixels / WIDTH_STEP)) * WIDTH_STEP);
@@ -13,28 +17,39 @@ export class Board {
   charts = new Map();
   resets = 1;
   picked = () => {};
+  /** How the name of a saved chart starts. */
+  file;
   #ready = plotlyLoaded();
   #stale = new Set();
   #held = false;
+  #length = Infinity;
+  #picking;
+  #resetAt = -Infinity;
   #form = $("#zoom");
 
   /** `reload` fetches the figures anew. `firstCard`, if the page has one already, takes the first of them. */
   constructor(reload, firstCard) {
     this.reload = reload;
     this.first = firstCard && new Chart(firstCard, this);
-    this.#showZoom();
+    this.showZoom();
     this.#form.onchange = () => this.zoomTo(...["first", "last"].map((end) => this.#form.elements[end].valueAsNumber));
     this.#form.onsubmit = (event) => event.preventDefault();
     this.#form.onreset = () => this.resetZoom();
     document.addEventListener("themechange", () => this.redraw());
     addEventListener("resize", debounced(() => this.#changed(), 150));
     // A redraw would cut a drag short.
-    addEventListener("pointerdown", ({ target }) => this.#held = Boolean(target.closest(".plot")), true);
+    addEventListener("pointerdown", ({ target }) => {
+      this.#held = Boolean(target.closest(".plot"));
+      if (this.#held) clearTimeout(this.#picking);
+    }, true);
     for (const type of ["pointerup", "pointercancel"]) addEventListener(type, () => this.#release(), true);
   }
 
+  /** The address's zoom. One that starts past the end, where there is nothing to see, is moved back to it. */
   get zoom() {
-    return ["first", "last"].map((end) => /^\d{1,9}$/.test(query(end)) ? Number(query(end)) : undefined);
+    const [first, last] = ["first", "last"].map((end) => /^\d{1,9}$/.test(query(end)) ? Number(query(end)) : undefined);
+    if (!(first >= this.#length)) return [first, last];
+    return [last > first ? Math.max(0, this.#length - (last - first)) : 0, this.#length];
   }
 
   /** The zoom as the server takes it. */
@@ -51,12 +66,25 @@ export class Board {
 
   resetZoom() {
     this.resets += 1;
-    remember(Object.fromEntries([...this.charts.keys()].map((name) => [`${name}.y`, ""])));
-    this.zoomTo();
+    this.#resetAt = performance.now();
+    remember(
+      Object.fromEntries(Object.keys(wholeQuery()).filter((name) => ZOOMS.test(name)).map((name) => [name, ""])),
+    );
+    this.#changed();
   }
 
-  async show(contents) {
+  /** Passes a click on, unless it turns out to be half of the double click that resets the zoom. */
+  pick(choice) {
+    clearTimeout(this.#picking);
+    const earliest = performance.now() - DOUBLE_CLICK_MILLISECONDS;
+    this.#picking = setTimeout(() => this.#resetAt < earliest && this.picked(choice), DOUBLE_CLICK_MILLISECONDS);
+  }
+
+  async show({ figures: contents, file }) {
     await this.#ready;
+    const zoom = `${this.zoom}`;
+    [this.file, this.#length] = [file, contents[0].length];
+    if (zoom !== `${this.zoom}`) this.#changed();
     $("#placeholder")?.remove();
     const names = contents.map(({ name }) => name);
     for (const [name, chart] of this.charts) {
@@ -70,9 +98,11 @@ export class Board {
       if (!this.charts.has(content.name)) {
         this.charts.set(content.name, !index && this.first || this.#add(names.slice(index)));
       }
-      this.charts.get(content.name).show(content);
+      const chart = this.charts.get(content.name);
+      if (chart.content === content) return;
+      chart.show(content);
+      this.redraw([chart]);
     });
-    this.redraw();
   }
 
   /** Draws one chart to a frame, so that the page answers in between. */
@@ -102,14 +132,14 @@ export class Board {
   }
 
   #changed() {
-    this.#showZoom();
+    this.showZoom();
     this.redraw();
     this.reload();
   }
 
-  #showZoom() {
+  showZoom() {
     const { first, last } = this.#form.elements;
     [first.value, last.value] = this.zoom.map((end) => end ?? "");
-    $("button", this.#form).disabled = !Object.keys(wholeQuery()).some((name) => /^first$|^last$|\.y$/.test(name));
+    $("button", this.#form).disabled = !Object.keys(wholeQuery()).some((name) => ZOOMS.test(name));
   }
 }

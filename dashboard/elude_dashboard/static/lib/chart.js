@@ -60,13 +60,17 @@ export class Chart {
     if (isNew) this.#listen();
   }
 
+  /** The axes whose zoom it shares with no other chart. */
+  get #ownAxes() {
+    return this.content.length ? ["y"] : ["x", "y"];
+  }
+
   #figure() {
     const { name, length, figure } = this.content;
     const { color, backgroundColor } = getComputedStyle(this.card);
     const hidden = listed(`${name}.hide`);
-    const data = figure.data.map((trace) =>
-      hidden.includes(trace.uid) ? { ...trace, visible: "legendonly" } : { ...trace }
-    );
+    const data = figure.data.map((trace, index) => ({ uid: `trace-${index}`, ...trace }));
+    for (const trace of data) if (hidden.includes(trace.uid)) trace.visible = "legendonly";
     const layout = { margin: { t: 100 }, ...structuredClone(figure.layout) };
     Object.assign(layout, {
       paper_bgcolor: backgroundColor,
@@ -77,11 +81,13 @@ export class Chart {
     layout.hoverlabel = { ...layout.hoverlabel, bgcolor: backgroundColor, bordercolor: "#8a8f98", font: { color } };
     if (length) {
       const [first, last] = this.board.zoom;
-      const levels = listed(`${name}.y`).map(Number);
       layout.xaxis.range = [first ?? 0, last ?? Math.max(length, (first ?? 0) + 1)];
-      if (levels.length === 2) layout.yaxis.range = levels;
     } else {
       layout.uirevision = this.board.resets;
+    }
+    for (const axis of this.#ownAxes) {
+      const range = listed(`${name}.${axis}`).map((end) => isNaN(end) ? end : Number(end));
+      if (range.length === 2) layout[`${axis}axis`] = { ...layout[`${axis}axis`], range, autorange: false };
     }
     this.adjust(data, layout);
     return { data, layout };
@@ -93,19 +99,26 @@ export class Chart {
     this.#openLegendToKeys();
     plot.on("plotly_afterplot", () => this.#openLegendToKeys());
     plot.on("plotly_doubleclick", () => board.resetZoom());
-    if (!length) return;
-    plot.on("plotly_click", ({ points: [{ customdata }] }) => customdata?.entry && board.picked(customdata));
-    plot.addEventListener("pointerdown", (press) => this.#pickIteration(press));
     plot.on("plotly_restyle", () => {
       remember({
         [`${name}.hide`]: plot.data.filter((trace) => trace.visible === "legendonly").map((trace) => trace.uid),
       });
     });
     plot.on("plotly_relayout", (change) => {
-      const moved = (axis) => Object.keys(change).some((key) => key.startsWith(`${axis}.range`));
-      if (moved("yaxis")) remember({ [`${name}.y`]: plot.layout.yaxis.range.map((end) => Number(end.toPrecision(9))) });
-      if (moved("xaxis") || moved("yaxis")) board.zoomTo(...moved("xaxis") ? plot.layout.xaxis.range : board.zoom);
+      const moved = (axis) => Object.keys(change).some((key) => key.startsWith(`${axis}axis.range`));
+      const rounded = (end) => end.toPrecision ? Number(end.toPrecision(9)) : end;
+      for (const axis of this.#ownAxes.filter(moved)) {
+        remember({ [`${name}.${axis}`]: plot.layout[`${axis}axis`].range.map(rounded) });
+      }
+      if (length && moved("x")) board.zoomTo(...plot.layout.xaxis.range);
+      else board.showZoom();
     });
+    if (!length) return;
+    plot.on("plotly_click", ({ points }) => {
+      const stored = points.find(({ customdata }) => customdata?.entry);
+      if (stored) board.pick(stored.customdata);
+    });
+    plot.addEventListener("pointerdown", (press) => this.#pickIteration(press));
   }
 
   /** Plotly's legends listen only to the mouse. */
@@ -136,7 +149,7 @@ export class Chart {
       addEventListener(type, (release) => {
         waiting.abort();
         const moved = Math.hypot(release.clientX - clientX, release.clientY - clientY);
-        if (type === "pointerup" && moved < CLICK_PIXELS) this.board.picked({ iteration });
+        if (type === "pointerup" && moved < CLICK_PIXELS) this.board.pick({ iteration });
       }, { capture: true, signal: waiting.signal });
     }
   }
@@ -150,6 +163,6 @@ export class Chart {
       scale: format === "png" ? 2 : 1,
     };
     const href = await Plotly.toImage(figure, { format, ...size });
-    h("a", { href, download: `${this.content.name}.${format}` }).click();
+    h("a", { href, download: `${this.board.file}-${this.content.name}.${format}` }).click();
   }
 }

@@ -4,10 +4,18 @@
 import { storage } from "./storage.js";
 
 const STORED = `elude-key ${document.baseURI}`;
+/** Read once, so that a page acts only as the one whom it names. */
+const KEY = storage?.getItem(STORED);
+
+// Another tab has signed in or out. What is being typed into a dialog is not thrown away for that.
+addEventListener(
+  "storage",
+  ({ key }) => key === STORED && !document.querySelector("dialog[open]") && location.reload(),
+);
 
 export const forgetKey = () => storage?.removeItem(STORED);
 
-export function withKey(path, key = storage?.getItem(STORED)) {
+export function withKey(path, key = KEY) {
   return key ? `b/${key}/${path}` : `./${path}`;
 }
 

@@ -26,10 +26,10 @@ export async function swapParts(html) {
   showLocalTimes();
 }
 
-export function showStatus(status) {
-  const pill = $("#status .status");
-  if (pill.dataset.status === status) return;
-  pill.textContent = pill.dataset.status = status;
+export function showStatus({ status, waiting }) {
+  const [pill, word] = [$("#status .status"), waiting ? "waiting" : status];
+  if (pill.dataset.status === word) return;
+  pill.textContent = pill.dataset.status = word;
   keepingFocus($(".actions"), () => {
     for (const control of $$("[data-when]")) control.hidden = !control.dataset.when.split(" ").includes(status);
   });

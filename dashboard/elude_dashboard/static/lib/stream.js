@@ -28,7 +28,7 @@ export class Stream {
   #retry;
   #points = new Map();
 
-  /** `listener` has `updated(run, viewers)`, `ended(status)` and `dropped()`. */
+  /** `listener` has `updated(run, viewers)`, `ended()` and `dropped()`. */
   constructor(runId, listener) {
     this.url = `api/runs/${runId}/stream`;
     this.listener = listener;
@@ -67,9 +67,9 @@ export class Stream {
       this.#keep(metrics);
       this.listener.updated(run, viewers);
     });
-    source.addEventListener("end", ({ data }) => {
+    source.addEventListener("end", () => {
       this.close();
-      this.listener.ended(JSON.parse(data).status);
+      this.listener.ended();
     });
     // The browser's own retries give up for good on a proxy's error page.
     source.onerror = () => {

@@ -1,9 +1,9 @@
-import { queryOf } from "../lib/address.js";
 import { Board, widthOf } from "../lib/board.js";
-import { $, toast, whole } from "../lib/dom.js";
-import { request } from "../lib/http.js";
+import { $, whole } from "../lib/dom.js";
+import { startDownloads } from "../lib/downloads.js";
 import { showStatus, swapParts } from "../lib/parts.js";
-import { Refresher } from "../lib/refresher.js";
+import { viewFetcher } from "../lib/patches.js";
+import { IDLE_SECONDS, Refresher } from "../lib/refresher.js";
 import { startShell } from "../lib/shell.js";
 import { Stream } from "../lib/stream.js";
 import { Replay } from "../replay/panel.js";
@@ -11,13 +11,13 @@ import { Replay } from "../replay/panel.js";
 const ENDED = ["finished", "failed", "cancelled"];
 /** What all viewers of a run ask for together, at most. */
 const VIEWS_PER_SECOND = 5;
-const GONE = { deleted: "This run has been deleted.", revoked: "This link has expired or been revoked." };
 
 const runId = $("main").dataset.run;
+const fetchView = viewFetcher(`views/runs/${runId}`);
 const refresher = new Refresher(load, () => stream.close());
 const board = new Board(() => refresher.now(), $(".main-chart .card"));
 const replay = $("#replay") && new Replay(runId, () => board.redraw([board.first]));
-const stream = new Stream(runId, { updated, ended, dropped: () => refresher.later() });
+const stream = new Stream(runId, { updated, ended: () => refresher.now(), dropped: () => refresher.later() });
 
 /** The server's latest view, to which the stream adds. */
 let view;
@@ -25,17 +25,19 @@ let view;
 async function load() {
   const sideWidth = parseFloat(getComputedStyle($(".cards")).gridTemplateColumns);
   const widths = { width: widthOf(board.first.card.clientWidth), side_width: widthOf(sideWidth) };
-  const fresh = await request(`views/runs/${runId}${queryOf({ ...board.window, ...widths })}`);
+  const fresh = await fetchView({ ...board.window, ...widths });
   await swapParts(fresh.html);
-  await board.show(fresh.figures);
+  await board.show(fresh);
   view = fresh;
   if (ENDED.includes(view.status)) showProgress(view);
   else stream.open(view.iteration, view.columns);
-  replay?.reached(view.iteration);
+  replay?.reached(view.iteration, true);
+  // While it moves, the stream says when to look again.
+  return (view.status !== "running" || view.waiting) && IDLE_SECONDS;
 }
 
-function showProgress({ status, iteration, iterations }) {
-  showStatus(status);
+function showProgress({ status, waiting, iteration, iterations }) {
+  showStatus({ status, waiting });
   $("#iteration").textContent = whole(iteration);
   $("#iterations").textContent = whole(iterations);
   Object.assign($("#progress"), { max: iterations, value: iteration });
@@ -51,11 +53,6 @@ function updated(run, viewers) {
   }
 }
 
-function ended(status) {
-  if (status in GONE) toast(GONE[status]);
-  else refresher.now();
-}
-
 board.first.adjust = (traces, layout) => {
   stream.extend(traces, view.iteration);
   if (!replay?.iteration) return;
@@ -64,6 +61,7 @@ board.first.adjust = (traces, layout) => {
 };
 board.picked = (choice) => replay?.pick(choice);
 
+startDownloads(() => board.window);
 startShell({
   changed: () => refresher.now(),
   bodies: {

@@ -29,6 +29,11 @@ export class MazeScene {
     return `animat ${whole(this.film.block)} of ${whole(this.film.blocks)}`;
   }
 
+  /** The request that gives this very film, however far the run goes on. */
+  get pin() {
+    return { last_run: this.film.episodes.at(-1).run };
+  }
+
   /** The request for the next animat. */
   get another() {
     return { label: "Another animat", request: { block: this.film.block % this.film.blocks + 1 } };

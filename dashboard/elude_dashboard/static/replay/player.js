@@ -12,15 +12,16 @@ export class Player {
   #clock = 0;
   #frame;
   #inView = true;
-  #playing = !matchMedia("(prefers-reduced-motion: reduce)").matches;
+  #playing = !matchMedia("(prefers-reduced-motion: reduce)").matches && !query("frame");
 
-  /** `looped` is called each time that playing starts over. */
-  constructor(looped) {
-    this.looped = looped;
+  /** `looped` is called each time that playing starts over, and `held` with whether the reader has just stopped it. */
+  constructor({ looped, held }) {
+    Object.assign(this, { looped, held });
     this.canvas = $("#replay canvas");
     $("#play").onclick = () => {
       if (!this.#playing && this.#time >= this.#scene?.length) this.#time = 0;
       this.#play(!this.#playing);
+      this.#remember();
     };
     for (const box of $$(".transport [type=checkbox]")) {
       if (query(box.id)) box.checked = query(box.id) === "on";
@@ -33,6 +34,7 @@ export class Player {
       this.#time = target.valueAsNumber;
       this.#play(false);
     };
+    $("#scrub").onchange = () => this.#remember();
     new ResizeObserver(() => this.#draw()).observe(this.canvas);
     new IntersectionObserver((changes) => {
       this.#inView = changes.at(-1).isIntersecting;
@@ -43,10 +45,27 @@ export class Player {
   show(scene) {
     this.#scene = scene;
     // At rest, the end says more than the start: it has the trails and the outcome.
-    this.#time = this.#playing ? 0 : scene.length;
+    const frame = /^\d+$/.test(query("frame")) ? Number(query("frame")) : scene.length;
+    this.#time = this.#playing ? 0 : Math.min(frame, scene.length);
     $("#senses").parentNode.hidden = !scene.hasSenses;
     $("#scrub").max = scene.length;
     this.#play(this.#playing);
+  }
+
+  get playing() {
+    return this.#playing;
+  }
+
+  clear() {
+    this.#scene = undefined;
+    cancelAnimationFrame(this.#frame);
+    $("#tally").replaceChildren();
+  }
+
+  #remember() {
+    if (!this.#scene) return;
+    remember({ frame: this.#playing ? "" : Math.min(Math.floor(this.#time), this.#scene.length) });
+    this.held(!this.#playing);
   }
 
   #play(playing) {

@@ -33,8 +33,16 @@ export class WorldScene {
   }
 
   get caption() {
-    const { entry, iteration, label, fitness } = this.film;
-    return `${entry ? `entry ${entry}` : `iteration ${whole(iteration)}`} · ${label} · fitness ${fitness.toFixed(2)}`;
+    const { entry, iteration, label, fitness, seed } = this.film;
+    const world = Number.isInteger(seed) ? ` · world ${seed}` : "";
+    return `${entry ? `entry ${entry}` : `iteration ${whole(iteration)}`} · ${label}${world} · fitness ${
+      fitness.toFixed(2)
+    }`;
+  }
+
+  /** The request that gives this very film, however far the run goes on. */
+  get pin() {
+    return { iteration: this.film.iteration };
   }
 
   /** The request for the same strategy in another world. */

@@ -21,4 +21,5 @@ def workers_page(_: Reader, service: TheService, request: Request) -> Response:
             for status in ("running", "queued")
             for row in runs.find(connection, runs.Filter(status=status), descending=False, limit=MOST_LISTED)
         ]
-    return page(request, "workers.html", overview=overview(service), runs=unfinished[:MOST_LISTED])
+    listed = [(row, service.waiting(row)) for row in unfinished[:MOST_LISTED]]
+    return page(request, "workers.html", overview=overview(service), runs=listed)

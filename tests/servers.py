@@ -26,9 +26,9 @@ def free_port():
 
 
 def program(name):
-    """Debian keeps Postgres's programs off the PATH."""
+    """Debian keeps Postgres's programs, and those for root, off the PATH."""
     debian = sorted(Path("/usr/lib/postgresql").glob("*/bin"), key=lambda folder: -float(folder.parent.name))
-    found = shutil.which(name, path=os.pathsep.join([os.environ["PATH"], *map(str, debian)]))
+    found = shutil.which(name, path=os.pathsep.join([os.environ["PATH"], "/usr/sbin", *map(str, debian)]))
     assert found, f"{name} is not installed; scripts/test installs it"
     return found
 
@@ -149,6 +149,32 @@ class Postgres(Daemon):
         with psycopg.connect(self.url_of("postgres"), autocommit=True) as connection:
             connection.execute(f"CREATE DATABASE {name}")
         return self.url_of(name)
+
+
+class PgBouncer(Daemon):
+    """In transaction mode and otherwise as it comes, with two connections to `postgres` for each database."""
+
+    abrupt_end, user = signal.SIGKILL, Postgres.user
+
+    def __init__(self, postgres):
+        self.postgres = postgres
+
+    def prepare(self):
+        (self.folder / "users").write_text(f'"elude" "{self.postgres.password}"')
+        (self.folder / "settings").write_text(
+            f"[databases]\n* = host=127.0.0.1 port={self.postgres.port}\n"
+            f"[pgbouncer]\nlisten_addr=127.0.0.1\nlisten_port={self.port}\nunix_socket_dir=\nauth_file=users\n"
+            "pool_mode=transaction\ndefault_pool_size=2\nserver_round_robin=1\n"
+        )
+
+    def command(self):
+        return [program("pgbouncer"), "settings"]
+
+    def leading_to(self, url):
+        return url.replace(f":{self.postgres.port}/", f":{self.port}/")
+
+    def ping(self):
+        psycopg.connect(self.leading_to(self.postgres.url_of("postgres"))).close()
 
 
 @pytest.fixture(scope="session")

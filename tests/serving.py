@@ -40,7 +40,9 @@ def run_cli(*arguments, cwd=None, **settings):
 class Server:
     """`elude serve` on a free port, with its data in `folder`. `http` is a client that holds the owner's token."""
 
-    def __init__(self, folder, *arguments, **settings):
+    def __init__(self, folder, *arguments, inside=(), **settings):
+        """`inside` is a command that runs the server, as in a namespace."""
+        self.inside = inside
         self.folder, self.arguments = folder, tuple(map(str, arguments))
         self.settings = {"ELUDE_DATA": folder / "data"} | settings
         self.log = folder / "server.log"
@@ -48,7 +50,7 @@ class Server:
 
     def start(self):
         """Starts it, on the same port as before if it ran before."""
-        command = [*ELUDE, "serve", "--no-browser", "--port", str(self.port), *self.arguments]
+        command = [*self.inside, *ELUDE, "serve", "--no-browser", "--port", str(self.port), *self.arguments]
         self.folder.mkdir(parents=True, exist_ok=True)
         with self.log.open("w") as log:
             self.process = subprocess.Popen(

@@ -14,9 +14,8 @@ import httpx
 
 from elude.core.errors import EludeError, Fault, InputError, SpecError
 from elude_api.items import run_path
-from elude_store.folder import DEFAULT_PORT, DataFolder
+from elude_store.folder import DEFAULT_PORT, LOOPBACK, DataFolder
 
-LOOPBACK = {"127.0.0.1", "localhost", "::1"}
 _SHARE_LINK = re.compile(r"(.*)/s/([0-9a-f]{48})(/.*)?")
 _ID = r"\b[a-fs][0-9a-f]{11}\b"
 _PAGE = re.compile(f"/(runs|sweeps)/{_ID}$")
@@ -49,7 +48,7 @@ class Connection:
                 verify=self.url.lower().startswith("https"),  # loading certificates takes longer than a request
             )
         except (ValueError, httpx.InvalidURL) as error:
-            raise InputError(f"check ELUDE_URL and ELUDE_TOKEN: {error}") from None
+            raise InputError(f"check ELUDE_URL, ELUDE_TOKEN and any proxy setting: {error}") from None
 
     def __enter__(self) -> Self:
         return self

@@ -32,9 +32,17 @@ class Action:
     def __call__(self, act: Callable[..., Any], *arguments: Any) -> Any:
         """`act(connection, *arguments)` in a transaction or, for a repeat, the JSON that it returned at first."""
         with self.service.database.write() as connection:
-            if not self.key:
-                return act(connection, *arguments)
-            return idempotency.once(connection, self.key, self.request, lambda: act(connection, *arguments))
+            return self._once(connection, act, arguments)
+
+    def delete(self, act: Callable[..., None], *arguments: Any) -> None:
+        """For an action that deletes runs. It works on a full disk too."""
+        self.service.database.free(lambda connection: self._once(connection, act, arguments))
+        self.service.reclaimer.wanted = True
+
+    def _once(self, connection: Connection, act: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
+        if not self.key:
+            return act(connection, *arguments)
+        return idempotency.once(connection, self.key, self.request, lambda: act(connection, *arguments))
 
     def is_repeat(self) -> bool:
         if not self.key:

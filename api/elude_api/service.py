@@ -3,15 +3,18 @@
 import threading
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cached_property, partial
 from typing import Annotated
 
 from fastapi import Depends, Request
+from sqlalchemy.exc import OperationalError
 
 from elude_api.stream_hub import StreamHub
 from elude_store import shares, tokens
 from elude_store.database import Database
+from elude_store.deleting import Reclaimer
 from elude_store.describing import describe_earlier_runs
 from elude_store.runs import ACTIVE, Run
 from elude_store.scheduling import workers
@@ -41,16 +44,21 @@ class Service:
     @classmethod
     def open(cls, config: Config) -> "Service":
         broker, database = open_broker(config), config.open_database()
-        describe_earlier_runs(database)
+        with suppress(OperationalError):  # a server on a full disk must start, or nothing could be deleted
+            describe_earlier_runs(database)
         stream_hub = StreamHub()
         worker = None if config.broker_url else Worker(config, database, broker, on_rest=stream_hub.rouse)
         owner_token = config.owner_token()
         fingerprint = tokens.fingerprint(owner_token)
-        with database.write() as connection:
-            shares.adopt(connection, fingerprint)
+        database.free(lambda connection: shares.adopt(connection, fingerprint))
         return cls(config, database, broker, worker, owner_token, fingerprint, stream_hub)
 
+    @cached_property
+    def reclaimer(self) -> Reclaimer:
+        return Reclaimer(self.database)
+
     def start(self) -> None:
+        maintenance.repeat(self.reclaimer, self.config.maintenance_seconds, self.stopping)
         if self.worker:
             self.worker.start()
         else:

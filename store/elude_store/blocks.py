@@ -17,7 +17,8 @@ FLOAT = np.dtype("<f8")
 _OWN = blocks.c.run_id == bindparam("run")
 _ADD = insert(blocks)
 _NEWEST = select(blocks.c.first, blocks.c.length).where(_OWN).order_by(blocks.c.first.desc()).limit(MOST_SMALL_BLOCKS)
-_TAKE_TAIL = delete(blocks).where(_OWN, blocks.c.first >= bindparam("start")).returning(blocks)
+_IN_TAIL = (_OWN, blocks.c.first >= bindparam("start"))
+_TAIL, _DELETE_TAIL = select(blocks).where(*_IN_TAIL).order_by(blocks.c.first), delete(blocks).where(*_IN_TAIL)
 
 
 def append(connection: Connection, run_id: str, first: int, rows: Floats) -> None:
@@ -44,8 +45,9 @@ def merge_tail(connection: Connection, run_id: str, width: int, at_least: int = 
             break
         small.append(first)
     if len(small) >= at_least:
-        tail = connection.execute(_TAKE_TAIL, {"run": run_id, "start": small[-1]}).all()
-        parts = [np.frombuffer(block.data, FLOAT).reshape(width, -1) for block in sorted(tail, key=lambda b: b.first)]
+        tail = {"run": run_id, "start": small[-1]}
+        parts = [np.frombuffer(block.data, FLOAT).reshape(width, -1) for block in connection.execute(_TAIL, tail)]
+        connection.execute(_DELETE_TAIL, tail)
         append(connection, run_id, small[-1], np.concatenate(parts, axis=1).T)
 
 
@@ -60,13 +62,14 @@ def read(
     values = np.full((len(places), max(0, until - after)), np.nan)
     if values.size:
         found = connection.execute(query, {"run": run_id, "start": after + 1, "until": until})
-        length = 0
+        filled = 0
         for first, length, *parts in found:
             block = np.frombuffer(b"".join(parts), FLOAT).reshape(-1, length)
             low, high = max(first - 1, after), min(first - 1 + length, until)
             rows = places if whole else slice(None)
             values[:, low - after : high - after] = block[rows, low - first + 1 : high - first + 1]
-        if not length:
+            filled += high - low
+        if filled < until - after:
             raise NotFound(f"run {run_id} has just been deleted")
     return {"iteration": np.arange(after + 1, until + 1)} | dict(zip(wanted, values, strict=True))
 

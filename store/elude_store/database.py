@@ -2,22 +2,26 @@
 
 import sqlite3
 import threading
-import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from functools import partial
-from typing import Any
+from pathlib import Path
+from typing import Any, TypeVar
 
 import orjson
-from sqlalchemy import URL, Connection, Double, create_engine, event, make_url
+from sqlalchemy import URL, Connection, Double, Row, Table, create_engine, event, insert, make_url, select
 from sqlalchemy.exc import ArgumentError, DBAPIError, InterfaceError, OperationalError
 from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.functions import FunctionElement
 
 from elude.core.errors import EludeError, InputError
-from elude_store import migrations
+from elude_store import migrations, postgres, sqlite
+from elude_store.reserve import Reserve
 
-BUSY_SECONDS = 30
+Outcome = TypeVar("Outcome")
+
+TRIES_FOR_ROOM = 3
+"""Another writer may take the room first."""
 DRIVERS = {"sqlite": "sqlite", "postgres": "postgresql+psycopg", "postgresql": "postgresql+psycopg"}
 
 
@@ -42,20 +46,13 @@ def to_json(value: Any) -> str:
     return orjson.dumps(value, option=orjson.OPT_SERIALIZE_NUMPY).decode()
 
 
-def _prepare_sqlite(for_slot: bool, connection: sqlite3.Connection, _: Any) -> None:
-    connection.isolation_level = None  # `Database` begins transactions itself
-    if for_slot:  # the worker's main process commits every second, and so empties the log long before this
-        connection.execute("PRAGMA wal_autocheckpoint = 16000")
-    deadline = time.monotonic() + BUSY_SECONDS
-    while True:
-        try:
-            connection.execute("PRAGMA journal_mode = WAL")
-            return
-        except sqlite3.OperationalError as error:
-            # When processes create the file together, this statement does not wait for its lock.
-            if not error.sqlite_errorname.startswith("SQLITE_BUSY") or time.monotonic() > deadline:
-                raise
-            time.sleep(0.01)
+def inserted(connection: Connection, table: Table, values: dict[str, Any], **computed: Any) -> Row[Any]:
+    """Adds a row that has an `id`, and gives it whole. SQLite before 3.35 has no RETURNING."""
+    adding = insert(table).values(computed)
+    if connection.dialect.name != "sqlite":
+        return connection.execute(adding.returning(table), values).one()
+    connection.execute(adding, values)
+    return connection.execute(select(table).where(table.c.id == values["id"])).one()
 
 
 def _address(url: str) -> URL:
@@ -72,17 +69,8 @@ def _address(url: str) -> URL:
     )
 
 
-def _postgres_options(address: URL) -> dict[str, Any]:
-    # A process that is frozen inside a commit must not keep its run locked.
-    options = f"-c idle_in_transaction_session_timeout=5s {address.query.get('options', '')}"
-    # A host that vanishes must not keep a process waiting.
-    patience = {"connect_timeout": 5, "keepalives_idle": 5, "keepalives_interval": 2, "tcp_user_timeout": 15_000}
-    unless_given = {name: value for name, value in patience.items() if name not in address.query}
-    return unless_given | {"options": options, "client_encoding": "utf8", "application_name": "elude"}
-
-
 def is_outage(error: BaseException) -> bool:
-    """Whether the database is away, busy or full, which is no fault of the work that met it."""
+    """Whether the database is away, busy, read-only or full, which is no fault of the work that met it."""
     lost = isinstance(error, DBAPIError) and error.connection_invalidated
     return lost or isinstance(error, OperationalError | InterfaceError)
 
@@ -103,7 +91,7 @@ class Database:
         """Where it is, fit for a log."""
         self.engine = create_engine(
             address,
-            connect_args={"timeout": BUSY_SECONDS} if self.is_sqlite else _postgres_options(address),
+            connect_args={"timeout": sqlite.BUSY_SECONDS} if self.is_sqlite else postgres.options(address),
             pool_pre_ping=not (for_slot or self.is_sqlite),
             max_overflow=-1 if self.is_sqlite else 15,
             hide_parameters=True,
@@ -113,15 +101,28 @@ class Database:
         # SQLite's own waiting sleeps in long steps and is unfair, so this process's writers queue here first.
         self._one_writer: AbstractContextManager[Any] = threading.Lock() if self.is_sqlite else nullcontext()
         if self.is_sqlite:
-            event.listen(self.engine, "connect", partial(_prepare_sqlite, for_slot))
+            sqlite.check_version()
+            event.listen(self.engine, "connect", partial(sqlite.prepare, for_slot))
+            self.path = Path(self.place)
+            self._reserve = Reserve(self.path)
+        else:
+            postgres.equip(self.engine)
 
     def migrate(self) -> None:
         """Brings the schema up to date. Any number of processes may do so at once."""
         try:
-            with self.write() as connection:
-                migrations.upgrade(connection)
+            if self.is_sqlite:
+                self._with_room(self._make_shrinkable)
+            else:
+                with self.read() as connection:
+                    postgres.check_writable(connection, self.place)
+            self.free(migrations.upgrade, orphans=False)
         except DBAPIError as error:
             raise EludeError(f"cannot open the database {self.place}: {in_one_line(error)}") from None
+
+    def _make_shrinkable(self) -> None:
+        with self.read() as connection:
+            sqlite.make_shrinkable(connection, self.path)
 
     def ping(self) -> None:
         with self.read() as connection:
@@ -139,14 +140,53 @@ class Database:
 
         With `orphans`, SQLite takes results of runs that it does not have.
         """
+        with self._transaction(durable, orphans) as connection:
+            before = self.is_sqlite and sqlite.pages(connection)
+            yield connection
+            if self.is_sqlite and sqlite.pages(connection) > before:
+                try:
+                    self._reserve.cover(sqlite.size(connection))
+                except OSError as error:
+                    cause = sqlite3.OperationalError(f"the disk may be full ({error.strerror})")
+                    raise OperationalError("COMMIT", None, cause) from None
+
+    def free(self, act: Callable[[Connection], Outcome], durable: bool = True, orphans: bool = True) -> Outcome:
+        """Does `act` in a transaction that may take long, and that SQLite can commit on a full disk."""
+
+        def attempt() -> Outcome:
+            with self._transaction(durable, orphans) as connection:
+                if not self.is_sqlite:
+                    postgres.be_patient(connection)
+                return act(connection)
+
+        return self._with_room(attempt)
+
+    def trim(self) -> bool:
+        """Has SQLite's log and reserve take no more room than they need. False if a reader was in the way."""
+        with self.read() as connection:
+            emptied = self._with_room(partial(sqlite.empty_log, connection))
+        with self._transaction(False, False) as connection, suppress(OSError):
+            self._reserve.fit(sqlite.size(connection))
+        return emptied
+
+    def _with_room(self, attempt: Callable[[], Outcome]) -> Outcome:
+        for _ in range(TRIES_FOR_ROOM):
+            try:
+                return attempt()
+            except OperationalError as error:
+                if not sqlite.lacks_room(error):
+                    raise
+            with self._one_writer, suppress(OperationalError):
+                self._reserve.give_up()
+                with self.read() as connection:
+                    sqlite.empty_log(connection)
+        return attempt()
+
+    @contextmanager
+    def _transaction(self, durable: bool, orphans: bool) -> Iterator[Connection]:
         with self._one_writer, self.engine.begin() as connection:
             if self.is_sqlite:
-                for name, value in (("synchronous", "FULL" if durable else "NORMAL"), ("foreign_keys", not orphans)):
-                    if connection.info.get(name) != value:
-                        connection.exec_driver_sql(f"PRAGMA {name} = {value}")
-                        connection.info[name] = value
-                # Taking the lock only at the first write would ignore the busy timeout.
-                connection.exec_driver_sql("BEGIN IMMEDIATE")
-            elif not durable:
-                connection.exec_driver_sql("SET LOCAL synchronous_commit = off")
+                sqlite.begin(connection, durable, orphans)
+            else:
+                postgres.begin(connection, durable)
             yield connection

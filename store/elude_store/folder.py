@@ -8,11 +8,14 @@ import tempfile
 from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO
-from urllib.parse import quote, unquote
+from urllib.parse import quote, unquote, urlsplit
 
 from platformdirs import user_data_path
 
+from elude_store.hosts import is_locked, this_host
+
 DEFAULT_PORT = 8642
+LOOPBACK = {"127.0.0.1", "localhost", "::1"}
 
 
 class DataFolder:
@@ -44,23 +47,21 @@ class DataFolder:
         """Says that this process serves at `address`, for as long as it lives and the file is open."""
         self.create()
         self._servers.mkdir(exist_ok=True)
-        file = (self._servers / quote(address, safe="")).open("wb")
+        file = (self._servers / f"{quote(address, safe='')}@{this_host()}").open("wb")
         fcntl.flock(file, fcntl.LOCK_EX)
         return file
 
     def addresses(self, running: bool = True) -> list[str]:
         """Of the servers that run on this folder, or else of all that ever did. The latest to start comes first."""
         files = sorted(self._servers.glob("*"), key=lambda file: file.stat().st_mtime, reverse=True)
-        return [unquote(file.name) for file in files if not running or _is_locked(file)]
+        return [unquote(file.name.partition("@")[0]) for file in files if not running or _is_reachable(file)]
 
     def _stored_token(self) -> str:
         return self.token_file.read_text("utf-8-sig").strip()
 
 
-def _is_locked(path: Path) -> bool:
-    with path.open("rb") as file:
-        try:
-            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
-        except BlockingIOError:
-            return True
-    return False
+def _is_reachable(announcement: Path) -> bool:
+    """Another host's loopback address leads to somebody else here."""
+    address, _, host = announcement.name.partition("@")
+    elsewhere = host and host.rpartition("@")[2] != this_host().rpartition("@")[2]
+    return is_locked(announcement) and not (elsewhere and urlsplit(unquote(address)).hostname in LOOPBACK)

@@ -99,10 +99,10 @@ class StoredRun(Run):
         return list(orjson.loads(b"[%b]" % b",".join(self.event_pages(after_id=after_id))))
 
     def fetch(self, query: Executable, parameters: Json | None = None) -> Sequence[Row[Any]]:
-        """A run is deleted all at once, so one statement finds all that it asks for, or nothing."""
+        """A run goes before its results. If it is still there afterwards, nothing was missing from what was read."""
         with self.database.read() as connection:
-            if not (rows := connection.execute(query, parameters).all()):
-                runs.get(connection, self.row.id, brief=True)
+            rows = connection.execute(query, parameters).all()
+            runs.get(connection, self.row.id, brief=True)
         return rows
 
     def _last(self, until: int | None) -> int:

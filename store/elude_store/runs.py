@@ -12,7 +12,7 @@ from elude.core.contracts import Json
 from elude.core.validation import validate
 from elude.core.version import ENGINE_VERSION
 from elude.spec.model import ROLES, Labels, Spec, versions_here
-from elude_store.database import now
+from elude_store.database import inserted, now
 from elude_store.errors import NotFound
 from elude_store.labels import matching, search_text, sort_name
 from elude_store.tables import runs
@@ -61,7 +61,7 @@ def new_row(spec: Json, iterations: int, owner: str, versions: Mapping[str, int]
         "seconds": 0.0,
         "engine_version": ENGINE_VERSION,
         **{f"{role}_version": version for role, version in (versions or versions_here(spec)).items()},
-        # Later turns are clock times, which are far larger: new runs go first, the shortest ahead.
+        # Later turns are far larger: new runs go first, the shortest ahead.
         "turn": iterations,
         "fence": 0,
         "expiries": 0,
@@ -71,7 +71,7 @@ def new_row(spec: Json, iterations: int, owner: str, versions: Mapping[str, int]
 def add(connection: Connection, spec: Spec, owner: str) -> Run:
     values = new_row(spec.to_dict(), spec.problem.iterations, owner)
     values |= label_values(values["spec"], spec.name)
-    return connection.execute(insert(runs).values(created=now()).returning(runs), values).one()
+    return inserted(connection, runs, values, created=now())
 
 
 def add_rows(connection: Connection, rows: Iterable[Json]) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Literal
 
-from sqlalchemy import Connection, Row, bindparam, delete, func, insert, select, update
+from sqlalchemy import Connection, Row, bindparam, func, insert, select, update
 
 from elude.core.contracts import Json
 from elude.core.errors import SpecError
@@ -14,6 +14,7 @@ from elude.spec.sweeps.plan import Sweep, status_of
 from elude.spec.sweeps.settings import Seeds, check_size
 from elude_store import runs as run_queries
 from elude_store.database import Database, now
+from elude_store.deleting import delete_rows
 from elude_store.errors import Conflict, NotFound
 from elude_store.labels import matching, search_text
 from elude_store.records import StoredRun
@@ -26,7 +27,7 @@ Action = Literal["cancel", "pause", "resume", "retry"]
 CELLS = "cells"
 """The key under which a sweep's stored spec also holds its cells' labels and settings."""
 LATEST_FIRST_TURN = 10**9
-"""Still before any clock time."""
+"""Still before any later turn."""
 BRIEF = [sweeps.c.id, sweeps.c.name, sweeps.c.tags, sweeps.c.owner, sweeps.c.created]
 
 _BY_STATUS = (
@@ -177,6 +178,14 @@ def apply(connection: Connection, action: Action, sweep_id: str) -> None:
             raise Conflict(f"cannot {action} sweep {sweep_id}: {why}")
 
 
+def halt(database: Database, sweep_id: str) -> None:
+    """To come before `remove`. Postgres locks a sweep until all its results are gone, and slots would wait for it."""
+    if not database.is_sqlite:
+        with database.write() as connection:
+            get(connection, sweep_id, lock=True, brief=True)
+            control.apply_where(connection, "cancel", runs.c.sweep_id == sweep_id)
+
+
 def remove(connection: Connection, sweep_id: str) -> None:
     get(connection, sweep_id, lock=True, brief=True)
-    connection.execute(delete(sweeps).where(sweeps.c.id == sweep_id))
+    delete_rows(connection, sweeps, sweeps.c.id == sweep_id)

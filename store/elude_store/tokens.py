@@ -5,10 +5,10 @@ import secrets
 from collections.abc import Collection, Sequence
 from typing import Any, Literal
 
-from sqlalchemy import ColumnElement, Connection, Row, and_, delete, insert, not_, or_, select
+from sqlalchemy import ColumnElement, Connection, Row, and_, delete, not_, or_, select
 from sqlalchemy.exc import IntegrityError
 
-from elude_store.database import now
+from elude_store.database import inserted, now
 from elude_store.errors import Conflict, NotFound
 from elude_store.runs import new_id
 from elude_store.tables import tokens
@@ -48,7 +48,7 @@ def issue(connection: Connection, seconds: float | None, made_with: str | None, 
     secret = secrets.token_hex(24)
     times = {"created": created, "expires": min(filter(None, ends), default=None)}
     values |= times | {"id": new_id(), "hash": _hash(secret), "made_with": made_with}
-    return connection.execute(insert(tokens).values(values).returning(tokens)).one(), secret
+    return inserted(connection, tokens, values), secret
 
 
 def add(

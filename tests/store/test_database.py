@@ -11,7 +11,7 @@ from tests.servers import free_port
     ("query", "limit"), [("", "5s"), ("?options=-c%20idle_in_transaction_session_timeout%3D9s", "9s")]
 )
 def test_postgres_ends_the_transaction_of_a_frozen_process(postgres, query, limit):
-    with Database(postgres.url_of("postgres") + query).read() as connection:
+    with Database(postgres.url_of("postgres") + query).write() as connection:
         assert connection.exec_driver_sql("SHOW idle_in_transaction_session_timeout").scalar() == limit
 
 

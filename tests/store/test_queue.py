@@ -16,10 +16,8 @@ from tests.store.queueing import ABLE, add, add_sweep, claim, commit, lease_of, 
 
 def take_a_turn(database):
     row = claim(database)
-    time.sleep(0.002)  # SQLite's clock counts milliseconds
     with database.write() as connection:
         leases.release(connection, lease_of(row))
-    time.sleep(0.002)
     return row.sweep_id or row.id
 
 
@@ -29,6 +27,11 @@ def test_new_and_short_submissions_go_first_and_then_all_take_turns(database):
     assert first == [short, long, sweep]
     newcomer = add(database, 5000)
     assert [take_a_turn(database) for _ in range(5)] == [newcomer, *first, newcomer]
+
+
+def test_all_still_take_turns_after_the_clock_is_set_back(database):
+    ahead, behind, sweep = add(database, turn=time.time() + 3600), add(database, 10), add_sweep(database, 50)
+    assert [take_a_turn(database) for _ in range(7)] == [behind, sweep, ahead] * 2 + [behind]
 
 
 def test_a_slot_stays_with_a_sweep_of_short_runs_unless_a_newcomer_waits(database):

@@ -99,7 +99,7 @@ def relabel_run(once: Once, run: OwnRun, body: Body, service: TheService) -> Run
 @router.delete("/{run_id}", status_code=204)
 def delete_run(once: Once, run: OwnRun) -> None:
     """Stops the run and deletes it with all its results."""
-    once(control.remove, run.row.id)
+    once.delete(control.remove, run.row.id)
 
 
 def _apply(once: Once, action: control.Action, run: StoredRun) -> RunView:

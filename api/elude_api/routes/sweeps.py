@@ -101,7 +101,8 @@ def relabel_sweep(once: Once, sweep: OwnSweep, body: Body, service: TheService) 
 @router.delete("/{sweep_id}", status_code=204)
 def delete_sweep(once: Once, sweep: OwnSweep) -> None:
     """Stops the sweep and deletes it with all its runs."""
-    once(sweeps.remove, sweep.row.id)
+    sweeps.halt(once.service.database, sweep.row.id)
+    once.delete(sweeps.remove, sweep.row.id)
 
 
 def _apply(once: Once, action: sweeps.Action, sweep: StoredSweep) -> Response:

@@ -2,8 +2,10 @@
 
 import html
 import socket
+import tempfile
 import threading
 import webbrowser
+from contextlib import suppress
 from pathlib import Path
 from types import FrameType
 from urllib.parse import quote
@@ -18,6 +20,8 @@ from elude_cli.service.lifecycle import begin, end, on_stop_signal
 from elude_store import runs
 from elude_store.tokens import OWNER_NAME
 
+BROWSER_SECONDS = 60
+"""How long a browser may take to start."""
 DEMO = {"name": "The paper's five phases", "seed": 1, "problem": {"kind": "world"}, "learner": {"kind": "elude"}}
 
 
@@ -70,7 +74,18 @@ def _invite(service: Service, address: str, page: str, open_browser: bool) -> No
     )
     print(f"elude is ready. {how}; Ctrl-C stops the server.\n\n    {shown}\n", flush=True)
     if open_browser:
-        # Other users can read a browser's command line, so the link goes by way of a private file.
-        redirect = service.config.folder.path / "open.html"
-        redirect.write_text(f'<meta http-equiv="refresh" content="0; url={html.escape(link)}">', "utf-8")
-        threading.Thread(target=webbrowser.open, args=[redirect.as_uri()], daemon=True).start()
+        threading.Thread(target=_open_in_browser, args=[link, service.stopping], daemon=True).start()
+
+
+def _open_in_browser(link: str, stopping: threading.Event) -> None:
+    """Other users can read a browser's command line, so the link goes by way of a private file.
+
+    A confined browser, such as Ubuntu's snaps, reads the home folder but neither hidden folders nor /tmp.
+    """
+    with suppress(webbrowser.Error, OSError):  # the link has been printed
+        webbrowser.get()  # raises if there is none
+        with tempfile.NamedTemporaryFile("w", prefix="elude-sign-in-", suffix=".html", dir=Path.home()) as redirect:
+            print(f'<meta http-equiv="refresh" content="0; url={html.escape(link)}">', file=redirect, flush=True)
+            # Some browsers return only when they are closed.
+            threading.Thread(target=webbrowser.open, args=[Path(redirect.name).as_uri()], daemon=True).start()
+            stopping.wait(BROWSER_SECONDS)

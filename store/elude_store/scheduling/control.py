@@ -7,20 +7,31 @@ at its last checkpoint.
 from collections.abc import Sequence
 from typing import Any, Literal
 
-from sqlalchemy import ColumnElement, Connection, delete, func, update
+from sqlalchemy import ColumnElement, Connection, func, literal, select, union_all, update
 
 from elude.spec.description import Description, version_differences
 from elude.spec.model import Spec
 from elude_store import runs as run_queries
 from elude_store.database import now
+from elude_store.deleting import delete_rows
 from elude_store.errors import Conflict
-from elude_store.tables import runs
+from elude_store.tables import runs, sweeps
 
 Action = Literal["cancel", "pause", "resume"]
 Change = Literal[Action, "extend", "delete"]
 
+AFTER_NEWCOMERS = 1.1e9
+"""A first turn is a number of iterations, below this. Later ones count up from it, whatever a clock does."""
+_lone, _sweep = runs.alias("lone").c, sweeps.alias("any_sweep").c
+_last_turns = union_all(
+    select(literal(AFTER_NEWCOMERS).label("turn")),
+    select(func.max(_lone.turn)).where(_lone.sweep_id.is_(None), _lone.turn.is_not(None)),
+    select(func.max(_sweep.turn)),
+).subquery()
+BACK_OF_QUEUE = select(func.max(_last_turns.c.turn) + 1).scalar_subquery()
+
 UNLEASED: dict[str, Any] = {"fence": runs.c.fence + 1, "worker": None, "lease_until": None, "turn": None}
-CLAIMABLE = UNLEASED | {"turn": func.coalesce(runs.c.position, now())}
+CLAIMABLE = UNLEASED | {"turn": func.coalesce(runs.c.position, BACK_OF_QUEUE)}
 """A lone run goes to the back of the queue; a member keeps its place in its sweep."""
 QUEUED = CLAIMABLE | {"status": "queued", "ended": None, "error": None}
 
@@ -71,7 +82,7 @@ def apply(connection: Connection, action: Action, run_id: str) -> None:
 
 def remove(connection: Connection, run_id: str) -> None:
     _check(run_queries.get(connection, run_id, lock=True, brief=True), "delete")
-    connection.execute(delete(runs).where(runs.c.id == run_id))
+    delete_rows(connection, runs, runs.c.id == run_id)
 
 
 def extend(connection: Connection, run_id: str, iterations: int, phases: Sequence[Any]) -> None:

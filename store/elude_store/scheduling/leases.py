@@ -102,12 +102,12 @@ def any_overdue(connection: Connection) -> bool:
 def expire(connection: Connection, which: ColumnElement[bool], cause: str) -> Sequence[Run]:
     """Takes runs back from slots that died, and fails those that keep losing theirs without progress."""
     # A frozen worker may have a row locked, and that must not hold up the rest.
-    unlocked = select(runs.c.id).where(which).with_for_update(skip_locked=True).correlate(None)
-    expired = update(runs).where(runs.c.id.in_(unlocked)).returning(runs.c.id, runs.c.status)
+    unlocked = select(runs.c.id).where(which).with_for_update(skip_locked=True)
+    these = runs.c.id.in_(connection.scalars(unlocked).all())
+    last_try = runs.c.expiries + 1 >= MOST_EXPIRIES
     counted = {"expiries": runs.c.expiries + 1}
     ahead = {"turn": func.coalesce(runs.c.position, 0)}  # it has waited long enough
     hopeless = _failed(f"it lost its worker {MOST_EXPIRIES} times in a row with no progress; the last time, {cause}")
-    return [
-        *connection.execute(expired.where(runs.c.expiries + 1 >= MOST_EXPIRIES).values(hopeless | counted)),
-        *connection.execute(expired.values(QUEUED | counted | ahead)),
-    ]
+    connection.execute(update(runs).where(these, last_try).values(hopeless | counted))
+    connection.execute(update(runs).where(these, ~last_try).values(QUEUED | counted | ahead))
+    return connection.execute(select(runs.c.id, runs.c.status).where(these)).all()

@@ -3,20 +3,31 @@
 from collections.abc import Sequence
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Select, bindparam, case, false, func, literal_column, select, update
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Select,
+    Update,
+    bindparam,
+    case,
+    false,
+    func,
+    literal_column,
+    select,
+    update,
+)
 
 from elude_store.database import now
 from elude_store.runs import Run
 from elude_store.scheduling.abilities import NEEDS, Abilities
-from elude_store.scheduling.control import UNLEASED
+from elude_store.scheduling.control import AFTER_NEWCOMERS, BACK_OF_QUEUE, UNLEASED
 from elude_store.scheduling.leases import LEASED, MOST_EXPIRIES, held_by_worker
 from elude_store.tables import runs, sweeps
 
 WAITING = runs.c.turn.is_not(None)
-AFTER_NEWCOMERS = 1.1e9
-"""A first turn is a number of iterations, below this, and every later one a clock time, above it."""
 _LONE = runs.c.sweep_id.is_(None)
-_SWEEP_TO_THE_BACK = update(sweeps).where(sweeps.c.id == bindparam("sweep")).values(turn=now())
+_SWEEP_TO_THE_BACK = update(sweeps).where(sweeps.c.id == bindparam("sweep")).values(turn=BACK_OF_QUEUE)
+_JUST_TAKEN = select(runs).where(LEASED, runs.c.worker == bindparam("slot")).order_by(runs.c.lease_until.desc())
 
 
 def _in_line(column: ColumnElement[Any], *conditions: ColumnElement[bool]) -> Select[Any]:
@@ -27,6 +38,19 @@ def _in_line(column: ColumnElement[Any], *conditions: ColumnElement[bool]) -> Se
 def _first(column: ColumnElement[Any], *conditions: ColumnElement[bool], lock: bool = False) -> ColumnElement[Any]:
     first = _in_line(column, *conditions).limit(1)
     return (first.with_for_update(skip_locked=True) if lock else first).scalar_subquery()
+
+
+class _Take:
+    """Leases a run and gives its row: on Postgres in one exchange. SQLite before 3.35 cannot, and has no need to."""
+
+    def __init__(self, statement: Update) -> None:
+        self._plain, self._returning = statement, statement.returning(runs)
+
+    def __call__(self, connection: Connection, **parameters: Any) -> Run | None:
+        if connection.dialect.name != "sqlite":
+            return connection.execute(self._returning, parameters).first()
+        taken = connection.execute(self._plain, parameters).rowcount
+        return connection.execute(_JUST_TAKEN, {"slot": parameters["slot"]}).first() if taken else None
 
 
 class Queue:
@@ -51,14 +75,12 @@ class Queue:
         self._count = select(func.count()).select_from(waiting.subquery())
 
         leased = {"status": "running", "worker": bindparam("slot"), "lease_until": now() + lease_seconds}
-        take = (
-            update(runs).values(UNLEASED | leased | {"started": func.coalesce(runs.c.started, now())}).returning(runs)
-        )
-        self._take_suspect = take.where(runs.c.id == bindparam("suspect"), claimable)
-        self._take_lone = take.where(runs.c.id == _first(runs.c.id, _LONE, claimable, lock=True))
-        in_sweep = runs.c.sweep_id == bindparam("sweep")
-        self._take_member = take.where(runs.c.id == _first(runs.c.id, in_sweep, claimable, lock=True))
-        self._take_sibling = self._take_member.where(next_sweep == bindparam("sweep"), next_suspect.is_(None))
+        take = update(runs).values(UNLEASED | leased | {"started": func.coalesce(runs.c.started, now())})
+        member = take.where(runs.c.id == _first(runs.c.id, runs.c.sweep_id == bindparam("sweep"), claimable, lock=True))
+        self._take_suspect = _Take(take.where(runs.c.id == bindparam("suspect"), claimable))
+        self._take_lone = _Take(take.where(runs.c.id == _first(runs.c.id, _LONE, claimable, lock=True)))
+        self._take_member = _Take(member)
+        self._take_sibling = _Take(member.where(next_sweep == bindparam("sweep"), next_suspect.is_(None)))
 
     def count(self, connection: Connection, most: int) -> int:
         """How many runs wait that this worker can take, counting no further than `most`."""
@@ -77,17 +99,16 @@ class Queue:
         """
         head = connection.execute(self._head, {"staying": staying}).one()
         if head.suspect:
-            alone = {"slot": slot, "suspect": head.suspect}
-            return None if head.held_here else connection.execute(self._take_suspect, alone).first()
+            return None if head.held_here else self._take_suspect(connection, slot=slot, suspect=head.suspect)
         if head.sweep is None:
-            return connection.execute(self._take_lone, {"slot": slot}).first()
+            return self._take_lone(connection, slot=slot)
         # The sweep is locked before its member, as everywhere, so that no two transactions wait for each other.
         connection.execute(_SWEEP_TO_THE_BACK, {"sweep": head.sweep})
-        return connection.execute(self._take_member, {"slot": slot, "sweep": head.sweep}).first()
+        return self._take_member(connection, slot=slot, sweep=head.sweep)
 
     def claim_sibling(self, connection: Connection, slot: str, staying: str) -> Run | None:
         """What `claim` would give, if that is of the same sweep. It waits for no lock, so can end any transaction."""
-        return connection.execute(self._take_sibling, {"slot": slot, "sweep": staying, "staying": staying}).first()
+        return self._take_sibling(connection, slot=slot, sweep=staying, staying=staying)
 
 
 def by_needs(connection: Connection) -> Sequence[Any]:

@@ -1,23 +1,22 @@
 """Storing imported runs so that all appear at one moment or none does, while other writers carry on."""
 
-import fcntl
-import os
 import time
 import zlib
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
-from pathlib import Path
+from contextlib import contextmanager, suppress
 
 import orjson
-from sqlalchemy import Connection, delete, insert, select, text
+from sqlalchemy import Connection, insert, text
 from sqlalchemy.exc import DBAPIError
 
 from elude.core.contracts import Block, Json
 from elude.results.bundles.container import PART_BYTES
+from elude_store import postgres, sqlite, tables
 from elude_store import runs as run_queries
-from elude_store import tables
-from elude_store.database import Database, now, to_json
+from elude_store.database import Database, to_json
+from elude_store.deleting import clear_orphans
 from elude_store.scheduling import progress
+from elude_store.scheduling.control import BACK_OF_QUEUE
 
 POSTGRES_LOCK = 0x656C756469
 BYTES_PER_STEP = 4 * 2**20
@@ -35,7 +34,7 @@ class ImportTransaction:
         """For looking at what is here already."""
 
     def add_sweep(self, values: Json) -> None:
-        self.connection.execute(insert(tables.sweeps).values(turn=now()), values)
+        self.connection.execute(insert(tables.sweeps).values(turn=BACK_OF_QUEUE), values)
 
     def add_run(self, row: Json, checkpoint: bytes, blocks: Iterable[Block]) -> None:
         self.connection.execute(insert(tables.runs), row)
@@ -57,6 +56,7 @@ class _InSteps(ImportTransaction):
 
     def add_run(self, row: Json, checkpoint: bytes, blocks: Iterable[Block]) -> None:
         self._packed_rows.append(zlib.compress(to_json(row).encode(), 1))
+        clear_orphans(self._database, only=row["id"])  # of a run just deleted, or an import that was killed
         held = 0.0
         for step in _steps(checkpoint, blocks):
             time.sleep(held / 2)  # other processes poll for the lock, and would never find it free
@@ -91,36 +91,21 @@ def _store(connection: Connection, run_id: str, step: Step) -> None:
         progress.store_block(connection, run_id, block, checkpoint)
 
 
-def _clear_orphans(database: Database) -> None:
-    """Deletes what went ahead of runs that never followed. A checkpoint is the first thing to go ahead."""
-    owner = tables.checkpoints.c.run_id
-    with database.read() as connection:
-        absent = connection.scalars(select(owner).where(owner.not_in(select(tables.runs.c.id)))).all()
-    for run_id in absent:
-        with database.write(durable=False) as connection:
-            for table in (tables.blocks, tables.events, tables.strategies, tables.checkpoints):
-                connection.execute(delete(table).where(table.c.run_id == run_id))
-
-
 @contextmanager
 def importing(database: Database) -> Iterator[ImportTransaction]:
     """Imports take turns, in all processes. What is added appears when the block ends, unless it raises."""
     if not database.is_sqlite:
         with database.write() as connection:
-            connection.execute(text("SET LOCAL idle_in_transaction_session_timeout = '5min'"))
+            postgres.be_patient(connection)
             connection.execute(text("SELECT pg_advisory_xact_lock(:key)"), {"key": POSTGRES_LOCK})
             yield ImportTransaction(connection)
         return
-    with ExitStack() as stack:
-        # The folder, since closing the file itself would drop SQLite's own locks on it.
-        folder = os.open(Path(database.place).resolve().parent, os.O_RDONLY)
-        stack.callback(os.close, folder)
-        fcntl.flock(folder, fcntl.LOCK_EX)
-        _clear_orphans(database)  # of a server that was killed
+    with sqlite.one_at_a_time(database.path), database.read() as connection:
         try:
-            yield (steps := _InSteps(database, stack.enter_context(database.read())))
+            yield (steps := _InSteps(database, connection))
             steps.publish()
         except Exception:
             with suppress(DBAPIError):
-                _clear_orphans(database)
+                clear_orphans(database)
+                database.trim()
             raise

@@ -11,7 +11,7 @@ from elude.figures.encoding import as_plotly, to_json
 from elude.figures.runs import plot, run_figures
 from elude.figures.view import View
 
-__getattr__, _, _ = lazy_loader.attach(__name__, ["report"])
+__getattr__, _, _ = lazy_loader.attach(__name__, ["printing", "report"])
 __all__ = [
     "Band",
     "View",

@@ -12,6 +12,7 @@ from elude.core.contracts import Columns, Floats, Json
 from elude.core.phases import Span
 from elude.core.style import BLUES, axis, colour_bar, label, layout, line_style, tint
 from elude.figures.curves import EDGE_ROWS, band, chart_layout, line, room_for_levels
+from elude.figures.log_axis import with_log_axis
 from elude.figures.view import WHOLE, View
 from elude.statistics.downsampling import outline
 
@@ -48,7 +49,7 @@ def bands_figure(chart: Chart, bands: Sequence[Band], spans: Sequence[Span] = ()
         lines.append(line(curve.label, curve.x[rows], curve.mean[rows], style, uid=group, legendgroup=group, **hover))
     frame = _layout(chart, len(lines), spans, view)
     frame["yaxis"] |= _near([*chart.levels.values()], *(each["y"] for each in lines))
-    return {"data": fills + lines + room_for_levels(chart), "layout": frame}
+    return with_log_axis({"data": fills + lines + room_for_levels(chart), "layout": frame})
 
 
 def overlay_figure(chart: Chart, runs: Mapping[str, Columns], spans: Sequence[Span] = (), view: View = WHOLE) -> Json:
@@ -59,7 +60,7 @@ def overlay_figure(chart: Chart, runs: Mapping[str, Columns], spans: Sequence[Sp
             rows = _rows(metrics["iteration"], metrics[column], view, len(runs))
             style = line_style(index, 1.6 if len(runs) <= HOVERED_TOGETHER else 1)
             lines.append(line(name, metrics["iteration"][rows], metrics[column][rows], style, uid=f"run-{index}"))
-    return {"data": lines + room_for_levels(chart), "layout": _layout(chart, len(lines), spans, view)}
+    return with_log_axis({"data": lines + room_for_levels(chart), "layout": _layout(chart, len(lines), spans, view)})
 
 
 def grid_figure(

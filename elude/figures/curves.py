@@ -12,6 +12,7 @@ from elude.core.metrics import FetchedColumns, Metrics, in_parts, joined, length
 from elude.core.phases import Span
 from elude.core.style import HEAT, NEUTRAL, axis, colour_bar, label, layout, line_style, tint
 from elude.figures.condensing import bucket_means, outlines
+from elude.figures.log_axis import with_log_axis
 from elude.figures.phases import shade_phases
 from elude.figures.view import WHOLE, View
 from elude.statistics.downsampling import outline
@@ -33,7 +34,7 @@ def chart_figure(chart: Chart, metrics: Metrics, spans: Sequence[Span] = (), vie
         return _heat_map(chart, known, shown)
     traces = [trace for index, series in enumerate(known) for trace in _series_traces(series, index, shown, view)]
     frame = chart_layout(chart, spans, view) | {"showlegend": len(known) > 1}
-    return {"data": traces + room_for_levels(chart), "layout": frame}
+    return with_log_axis({"data": traces + room_for_levels(chart), "layout": frame})
 
 
 def _shown(chart: Chart, known: list[Series], metrics: Metrics, view: View) -> Columns:

@@ -8,15 +8,15 @@ from elude.core.phases import Span
 from elude.figures.comparing import Band, bands_figure
 from elude.figures.view import WHOLE, View
 
-ARRAYS = {"x": "iteration", "mean": "mean", "low": "low", "high": "high", "n": "n"}
-
 
 def curves_figure(found: Json, title: str | None = None, view: View = WHOLE) -> Json:
-    """`found` is what `elude.statistics.curves.curves` gives."""
+    """`found` is what `Study.curves` gives."""
     y_range = found["y_range"] and tuple(found["y_range"])
-    chart = Chart("sweep", title or found["label"], (), found["y_label"], found["x_label"], y_range, found["levels"])
+    title = title or found["label"] + (f" on {found['instance']}" if found["instance"] else "")
+    arrays = (found["by"], "mean", "low", "high", "n")
+    chart = Chart("sweep", title, (), found["y_label"], found["x_label"], y_range, found["levels"])
     bands = [
-        Band(_name(each), cell=each["cell"], **{name: np.array(each[key], np.float64) for name, key in ARRAYS.items()})
+        Band(_name(each), *(np.array(each[key], np.float64) for key in arrays), cell=each["cell"])
         for each in found["curves"]
     ]
     return bands_figure(chart, bands, [Span(**span) for span in found["phases"]], view)

@@ -42,3 +42,5 @@ class View:
 
 
 WHOLE = View()
+COLUMN_PIXELS = 440
+"""The width at which a figure has as much room for words as in a paper's column."""

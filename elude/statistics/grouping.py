@@ -1,7 +1,7 @@
 """Any set of runs as groups that differ only by seed."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from elude.core.contracts import Json
 from elude.spec.description import Run
@@ -17,22 +17,28 @@ PRECEDENCE = {"finished": 0, "failed": 2, "cancelled": 3}
 """Among runs of one seed. One that may yet finish has 1, so a run that is tried again no longer counts as failed."""
 
 
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Grouped(Member):
+    index: int
+    """Its place among the runs that were grouped."""
+
+
 def group_runs(runs: Iterable[Run], instance: Sequence[str] = instances.DEFAULT) -> list[Group]:
     """Groups runs of one identity, in the order of the settings in which they differ, and then those of other tools.
 
     The settings at the paths `instance` make an instance. A second run of the same identity and seed is the same
     result again, so it is listed but not counted.
     """
-    alike: dict[tuple[bytes, ...], list[Run]] = {}
-    stated: dict[Place, list[Run]] = {}
+    alike: dict[tuple[bytes, ...], dict[int, Run]] = {}
+    stated: dict[Place, dict[int, Run]] = {}
     blocks: dict[bytes, Json] = {}  # the first spelling of each problem and each learner
-    for run in runs:
+    for index, run in enumerate(runs):
         if place := instances.stated_by(run.spec):
-            stated.setdefault(place, []).append(run)
+            stated.setdefault(place, {})[index] = run
             continue
         identity = run.identity
         key = tuple(_key(run, role, identity[role]) for role in ROLES)
-        alike.setdefault(key, []).append(run)
+        alike.setdefault(key, {})[index] = run
         for role, part in zip(ROLES, key, strict=True):
             blocks.setdefault(part, identity[role])
 
@@ -42,7 +48,7 @@ def group_runs(runs: Iterable[Run], instance: Sequence[str] = instances.DEFAULT)
     names, unnamed = short_names(axes), Place(*(instances.kind_of(specs, role) for role in ROLES))
     places = instances.places(settings, instance, unnamed, keep_apart=bool(stated))
     groups = [
-        Group(label_of(own, names) or same[0].spec.name, own, _members(same), *place)
+        Group(label_of(own, names) or same[min(same)].spec.name, own, _members(same), *place)
         for own, same, place in zip(settings, alike.values(), places, strict=True)
     ]
     problems = {place.instance: spec["problem"] for place, spec in zip(places, specs, strict=True)}
@@ -58,7 +64,7 @@ def _key(run: Run, role: str, block: Json) -> bytes:
     return fingerprint({role: block})
 
 
-def _joined(place: Place, runs: Sequence[Run], ours: Sequence[Group], problems: dict[str, Json]) -> Group:
+def _joined(place: Place, runs: dict[int, Run], ours: Sequence[Group], problems: dict[str, Json]) -> Group:
     """Another tool's runs. If their instance can only be one of ours, they take its scale and its measures' senses."""
     meant = [label for label, problem in problems.items() if instances.means(place.instance, label, problem)]
     instance = meant[0] if len(meant) == 1 else place.instance
@@ -73,14 +79,14 @@ def _joined(place: Place, runs: Sequence[Run], ours: Sequence[Group], problems: 
     return Group(" on ".join(filter(None, [learner, instance])), {}, members, instance, learner)
 
 
-def _members(runs: Sequence[Run]) -> list[Member]:
+def _members(runs: dict[int, Run]) -> list[Member]:
     """Of the runs with one seed, only one counts."""
     counted: dict[int, int] = {}
-    for index in sorted(range(len(runs)), key=lambda at: PRECEDENCE.get(runs[at].status, 1)):
+    for index in sorted(runs, key=lambda at: PRECEDENCE.get(runs[at].status, 1)):
         counted.setdefault(runs[index].spec.seed, index)
-    return [
-        Member(str(run.id), run.status, Measures.of(run) if run.status == "finished" else UNMEASURED, run.spec.seed)
-        if counted[run.spec.seed] == index
-        else Member(str(run.id), "duplicate")
-        for index, run in enumerate(runs)
-    ]
+    members: list[Member] = []
+    for index, run in runs.items():
+        status = run.status if counted[run.spec.seed] == index else "duplicate"
+        measures = Measures.of(run) if status == "finished" else UNMEASURED
+        members.append(Grouped(str(run.id), status, measures, run.spec.seed, index=index))
+    return members

@@ -2,19 +2,19 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import cached_property, lru_cache, partial
+from functools import cached_property, lru_cache
+from itertools import pairwise
 from typing import Any
 
 from sqlalchemy import Connection, Row, bindparam, select
 
-from elude.core.contracts import Floats, Json
-from elude.core.errors import InputError
-from elude.spec.description import MEASURES
-from elude.statistics.curves import MOST_CURVES, curves, leading_cells
+from elude.core.contracts import Json
+from elude.spec.description import MEASURES, Description
 from elude.statistics.instances import places_in_sweep
 from elude.statistics.measures import UNMEASURED, Measures
-from elude.statistics.table import Group, Member, analyse
-from elude_store import blocks, sweeps
+from elude.statistics.study import Study
+from elude.statistics.table import Group, Member
+from elude_store import sweeps
 from elude_store.database import Database
 from elude_store.errors import unless_faulty
 from elude_store.records import StoredRun
@@ -23,10 +23,10 @@ from elude_store.scheduling.queue import WAITING
 from elude_store.tables import runs
 
 ROWS_PER_READ = 500
-MOST_CELLS_CHOSEN = 100
 MEMBER_FIELDS = ("id", "cell", "seed", "status", "digest", "error")
 _WAITING_MEMBERS = select(*BRIEF).where(runs.c.sweep_id == bindparam("sweep"), WAITING)
 _NEXT_MEMBER = _WAITING_MEMBERS.order_by(runs.c.sweep_id, runs.c.turn).limit(1)
+_RUNS = select(runs).where(runs.c.id.in_(bindparam("ids"))).order_by(runs.c.position)
 
 
 @lru_cache(maxsize=4)
@@ -35,7 +35,7 @@ def _measures_read(database: Database, sweep_id: str, created: float) -> dict[st
     return {}
 
 
-class StoredSweep:
+class StoredSweep(Study):
     """A sweep. Each part is fetched when first asked for."""
 
     def __init__(self, database: Database, row: sweeps.SweepRow) -> None:
@@ -89,9 +89,6 @@ class StoredSweep:
         with self._reading() as connection:
             return connection.scalar(select(runs.c.spec).where(runs.c.id == self.members[cell].id)) or {}
 
-    def analysis(self, measure: str | None = None) -> Json:
-        return analyse(self.groups, measure)
-
     def _measures(self) -> dict[str, Measures]:
         known = _measures_read(self.database, self.row.id, self.row.created)
         missing = [member.id for member in self.members if member.status == "finished" and member.id not in known]
@@ -107,24 +104,16 @@ class StoredSweep:
                         known[run_id] = Measures.of(StoredRun.get(self.database, run_id))
         return known
 
-    def curves(self, column: str | None = None, cells: Sequence[int] = (), max_points: int | None = None) -> Json:
-        """A metric's mean and band, unfinished members included, for `cells` or else all or the leading ones."""
-        count, cells = len(self.cells), list(dict.fromkeys(cells))
-        if len(cells) > MOST_CELLS_CHOSEN or not all(0 <= cell < count for cell in cells):
-            raise InputError(f"choose up to {MOST_CELLS_CHOSEN} of this sweep's cells, which are 0 to {count - 1}")
-        cells = cells or (list(range(count)) if count <= MOST_CURVES else leading_cells(self.analysis()["table"]))
-        # Two seeds of each cell show whether its phases depend on the seed.
-        examples = runs.c.position.in_([*cells, *(cell + count for cell in cells)])
-        query = select(runs).where(runs.c.sweep_id == self.row.id, examples).order_by(runs.c.position)
-        with self._reading() as connection:
-            stored = connection.execute(query).all()
-        sources = [(cell, self.cells[cell]["label"], partial(self._series, cell)) for cell in cells]
-        return curves([StoredRun(self.database, row).description for row in stored], sources, column, max_points)
+    def examples(self, cell: int) -> list[Description]:
+        return [run.description for run in self._runs(self.members[cell :: len(self.cells)][:2])]
 
-    def _series(self, cell: int, column: str) -> Iterator[Floats]:
-        begun = [runs.c.sweep_id == self.row.id, runs.c.cell == cell, runs.c.iteration > 0]
-        query = select(runs.c.id, runs.c.iteration, runs.c.column_names).where(*begun).order_by(runs.c.position)
+    def records(self, cell: int) -> Iterator[StoredRun]:
+        """Unfinished members too. Often only the first is wanted, so it is fetched alone."""
+        members = self.members[cell :: len(self.cells)]
+        for start, stop in pairwise([0, *range(1, len(members), ROWS_PER_READ), len(members)]):
+            yield from (run for run in self._runs(members[start:stop]) if run.row.iteration)
+
+    def _runs(self, members: Sequence[Row[Any]]) -> Iterator[StoredRun]:
         with self._reading() as connection:
-            for run_id, iteration, names in connection.execute(query).all():
-                if column in names:
-                    yield blocks.read(connection, run_id, names, [column], 0, iteration)[column]
+            rows = connection.execute(_RUNS, {"ids": [member.id for member in members]}).all()
+        return (StoredRun(self.database, row) for row in rows)

@@ -12,6 +12,9 @@ FORMATS = {
     "parquet": "metrics",
     "json": "strategies",
     "npz": "strategies",
+    "tex": "table",
+    "pdf": "figures",
+    "svg": "figures",
 }
 """What each holds. For a table, that is only the default."""
 
@@ -23,7 +26,8 @@ def choose_format(path: str | os.PathLike[str] | None, form: str | None = None, 
     if form and form.lower() not in FORMATS:
         raise InputError(f"there is no format {form!r}; {suggest(form, FORMATS)}")
     if named not in FORMATS and named and not form:
-        raise InputError(f"cannot tell the format of {path}; end it in .html, .zip, .csv, .parquet, .json or .npz")
+        endings = ", ".join(f".{name}" for name in FORMATS).replace("bundle", "zip")
+        raise InputError(f"cannot tell the format of {path}; end it in one of {endings}")
     chosen = (form or named or ("csv" if table else "html")).lower()
     if table and FORMATS[chosen] != "metrics":
         raise InputError("a table comes as CSV or Parquet")

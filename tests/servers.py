@@ -37,6 +37,8 @@ class Daemon:
     """Use it in a `with` block. Inside, `stop` and `start` keep its port and its files."""
 
     user = parent_folder = None
+    inside = ()
+    """A command that runs its programs, as in a namespace."""
 
     def __enter__(self):
         # Not pytest's tmp_path, which another user could not enter.
@@ -55,7 +57,8 @@ class Daemon:
 
     def start(self):
         with (self.folder / "log").open("a") as log:
-            self.process = subprocess.Popen(self.command(), stdout=log, stderr=log, cwd=self.folder, user=self.user)
+            command = [*self.inside, *self.command()]
+            self.process = subprocess.Popen(command, stdout=log, stderr=log, cwd=self.folder, user=self.user)
         wait_for(self._answers, what=type(self).__name__)
         return self
 
@@ -130,7 +133,7 @@ class Postgres(Daemon):
     def prepare(self):
         (self.folder / "password").write_text(self.password)
         options = ["--username=elude", "--pwfile=password", "--auth=password", "--encoding=UTF8", "--no-locale"]
-        command = [program("initdb"), "--pgdata=data", "--no-sync", *options]
+        command = [*self.inside, program("initdb"), "--pgdata=data", "--no-sync", *options]
         subprocess.run(command, cwd=self.folder, user=self.user, check=True, stdout=subprocess.DEVNULL)
 
     def command(self):

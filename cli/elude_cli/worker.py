@@ -40,6 +40,9 @@ def workers(as_json: JsonFlag = False) -> None:
     print(f"\nQueue: {queue['waiting']:,} waiting, {queue['running']:,} running, {queue['paused']:,} paused")
     for group in queue["blocked"]:
         print(f"{group['runs']:,} cannot start. {as_text(group['reason'])}")
+    for worker in now["workers"]:
+        if worker.get("broker_error"):
+            print(f"{as_text(worker['name'])} helps with no fan-out for now: {as_text(worker['broker_error'])}")
     if now["broker_error"]:
         print(f"Runs start a little later and do not fan out: {as_text(now['broker_error'])}")
 

@@ -139,6 +139,8 @@ workers = Table(
     Column("helping", Document, nullable=False),
     # Why it cannot work at present, if so.
     Column("trouble", String),
+    # Why it takes no messages at present, if so. It still finds runs, but helps with none.
+    Column("broker_error", String),
 )
 
 checkpoints = Table(

@@ -42,11 +42,11 @@ def slots_of(process):
 
 
 class Worker:
-    def __init__(self, log, *arguments, **settings):
+    def __init__(self, log, *arguments, inside=(), **settings):
         self.log = log
         with log.open("w") as output:
             self.process = subprocess.Popen(
-                [*ELUDE, "worker", *map(str, arguments)],
+                [*inside, *ELUDE, "worker", *map(str, arguments)],
                 env=environment(**settings),
                 stdout=output,
                 stderr=output,

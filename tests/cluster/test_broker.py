@@ -5,7 +5,7 @@ import pytest
 from elude.core.errors import EludeError, InputError
 from elude_worker import redis_client
 from elude_worker.redis_broker import RedisBroker
-from tests.servers import SecureRedis
+from tests.servers import Redis, SecureRedis, free_port
 from tests.serving import wait_for
 
 
@@ -31,9 +31,37 @@ def test_neither_elude_nor_celery_takes_a_wrong_certificate(redis, monkeypatch, 
     url = redis.url.partition("?")[0] if fault == "self-signed" else redis.url.replace("127.0.0.1", "localhost")
     with pytest.raises(EludeError, match=f"^cannot use Redis at .*{fault}"):
         RedisBroker(url)
-    monkeypatch.setattr(RedisBroker, "fault", lambda _: None)
+    monkeypatch.setattr(redis_client, "check", lambda _: None)
     with pytest.raises(Exception, match=fault):
         RedisBroker(url).app.connection_for_write().channel()
+
+
+@pytest.mark.parametrize(
+    ("mode", "options"), [("Cluster", "--cluster-enabled yes --cluster-port {port}"), ("Sentinel", "--sentinel")]
+)
+def test_what_is_not_a_single_redis_is_refused_by_name(mode, options):
+    class Other(Redis):
+        def command(self):
+            (self.folder / "settings").touch()
+            program, *usual = super().command()
+            return [program, "settings", *usual, *options.format(port=free_port()).split()]
+
+    with Other() as server, pytest.raises(EludeError, match=f"Redis {mode} is not supported"):
+        RedisBroker(server.url)
+
+
+@pytest.mark.parametrize("option", ["decode_responses=true", "ssl_cert_reqs=none", "pool=5"])
+def test_an_option_that_cannot_be_honoured_is_refused_by_name(option):
+    with pytest.raises(InputError, match=f"cannot set '{option.partition('=')[0]}'"):
+        redis_client.connect(f"redis://127.0.0.1/0?{option}")
+
+
+def test_a_demoted_server_is_left_for_whatever_the_address_leads_to_next(redis_server):
+    client = redis_client.connect(redis_server.url)
+    first = client.client_id()
+    redis_server.client.replicaof("127.0.0.1", free_port())
+    assert "read only replica" in redis_client.fault_of(client)
+    assert client.client_id() != first
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ import pytest
 from elude_worker.broker import HELP, TAKE_TURNS
 from elude_worker.redis_broker import RedisBroker
 from tests.cluster.harness import QUICK, BrakedRun, Cluster, assert_undisturbed, is_running, paced_spec, slots_of
-from tests.servers import Postgres, Redis
+from tests.servers import Postgres, Redis, free_port
 from tests.serving import wait_for
 from tests.specs import small_world
 
@@ -18,6 +18,8 @@ from tests.specs import small_world
 def shared(tmp_path_factory):
     with Postgres() as postgres, Redis() as redis:
         url = postgres.new_database() + "?options=-c%20idle_in_transaction_session_timeout%3D2s"  # like the lease
+        redis.url += "?protocol=2&db=3&health_check_interval=30"  # as providers write it
+        redis.client = redis.client.from_url(redis.url)
         with Cluster(tmp_path_factory.mktemp("cluster"), redis.url, url, **QUICK) as cluster:
             cluster.postgres, cluster.redis, cluster.database_url = postgres, redis, url
             yield cluster
@@ -184,7 +186,10 @@ def test_a_world_fanned_out_and_extended_twice_gives_the_bits_of_one_run(cluster
 
 def test_duplicate_and_stale_messages(cluster, tmp_path):
     run, _ = helped_run(cluster, tmp_path)
-    fence, app = ask(cluster, "SELECT fence FROM runs WHERE id = %s", run.id), RedisBroker(cluster.redis.url).app
+    fence, app = (
+        ask(cluster, "SELECT fence FROM runs WHERE id = %s", run.id),
+        RedisBroker(cluster.redis.url).app,
+    )
     for round_number in range(1, 11):
         for task, arguments in [(TAKE_TURNS, ()), (HELP, (run.id, fence, round_number)), (HELP, ("gone", 1, 1))] * 2:
             app.send_task(task, arguments)
@@ -229,6 +234,25 @@ def test_redis_wiped(cluster, tmp_path):
     cluster.worker_that(lambda entry: run.id in entry["helping"])
     cluster.redis.client.flushall()
     run.finish()
+
+
+def test_workers_say_that_redis_refuses_them_and_help_again_afterwards(cluster, tmp_path):
+    def errors():
+        return [worker["broker_error"] for worker in cluster.server.get("/api/workers")["workers"]]
+
+    for cause, fault, cure in [
+        ("read only replica", f"REPLICAOF 127.0.0.1 {free_port()}", "REPLICAOF NO ONE"),
+        ("maxmemory", "CONFIG SET maxmemory 1", "CONFIG SET maxmemory 0"),
+        ("brpop", "ACL SETUSER default -brpop", "ACL SETUSER default +brpop"),  # which the server's check cannot see
+    ]:
+        cluster.redis.client.execute_command(*fault.split())
+        try:
+            wait_for(lambda cause=cause: all(cause in (error or "") for error in errors()), 30, cause)
+            assert "elude_broker_up 0" in cluster.server.http.get("/metrics").text
+        finally:
+            cluster.redis.client.execute_command(*cure.split())
+    wait_for(lambda: errors() == [None, None], 30, "the workers to recover")
+    helped_run(cluster, tmp_path)[0].finish()
 
 
 @pytest.mark.parametrize("state", ["frozen", "down"])

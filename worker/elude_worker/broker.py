@@ -43,6 +43,8 @@ class Broker:
         self.app = _celery_app(url, queue, **settings)
         self._outbox: SimpleQueue[tuple[str, tuple[Any, ...]]] = SimpleQueue()
         self._wake_unsent = False
+        self.consumer_fault: str | None = None
+        """Why `consume` gets no messages at present, if so."""
         threading.Thread(target=self._publish, name="elude-publisher", daemon=True).start()
 
     def wake(self) -> None:
@@ -72,7 +74,7 @@ class Broker:
         """Any thread may say that there is room for another message."""
 
     def fault(self) -> str | None:
-        """Why the broker does not answer, if it does not."""
+        """Why the broker takes no messages, if it does not."""
         return None
 
     def consume(self, tasks: dict[str, Callable[..., None]], threads: int, taken: Callable[[], int]) -> None:

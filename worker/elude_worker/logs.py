@@ -7,10 +7,4 @@ def start_logging() -> None:
     logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(message)s")
     for package in ("elude", "elude_store", "elude_worker", "elude_api", "elude_dashboard"):
         logging.getLogger(package).setLevel(logging.INFO)
-    logging.getLogger("celery.worker.consumer.consumer").addFilter(_without_traceback)
-
-
-def _without_traceback(record: logging.LogRecord) -> bool:
-    """A lost connection to Redis is news, but no bug."""
-    record.exc_info = None
-    return True
+    logging.getLogger("celery.worker.consumer.consumer").setLevel(logging.ERROR)  # the broker reports lost connections

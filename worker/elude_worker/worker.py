@@ -76,6 +76,7 @@ class Worker:
     def _report(self) -> None:
         identity = {"name": self.name, "host": socket.gethostname(), "pid": os.getpid(), "version": VERSION}
         load = {"slots": self.slots, "helping": self._pool.helping, "trouble": self._pool.trouble}
+        load["broker_error"] = self.broker.consumer_fault
         try:
             with self.database.write(durable=False) as connection:
                 workers.report(connection, identity | asdict(self.abilities) | load, self.config.lease_seconds)

@@ -28,6 +28,7 @@ def prometheus_metrics(_: Reader, service: TheService) -> PlainTextResponse:
     registry, now = CollectorRegistry(), overview(service)
     with service.database.read() as connection:
         statuses, (iterations, seconds, retried) = queue.by_status(connection), queue.totals(connection)
+    broker_errors = [each.broker_error for each in (now, *now.workers)]
     Info("elude", "Versions.", registry=registry).info({"version": VERSION, "engine_version": str(ENGINE_VERSION)})
     runs = Gauge("elude_runs", "Stored runs.", ["status"], registry=registry)
     for status in get_args(Status):
@@ -41,7 +42,7 @@ def prometheus_metrics(_: Reader, service: TheService) -> PlainTextResponse:
         ("runs_retried", "Runs that lost a worker and have made no progress since.", retried),
         ("stored_iterations", "Iterations of all stored runs.", iterations),
         ("stored_compute_seconds", "Time spent computing all stored runs.", seconds),
-        ("broker_up", "Whether the broker answers.", now.broker_error is None),
+        ("broker_up", "Whether the server and all workers can use the broker.", not any(broker_errors)),
     ):
         Gauge(f"elude_{name}", meaning, registry=registry).set(value)
     return PlainTextResponse(generate_latest(registry), media_type="text/plain; version=0.0.4; charset=utf-8")

@@ -33,6 +33,8 @@ class WorkerView(BaseModel):
     learners: list[str]
     started: datetime
     trouble: str | None
+    broker_error: str | None
+    """Why it takes no messages at present, and so helps with no fan-out."""
 
 
 class Blocked(BaseModel):

@@ -32,7 +32,7 @@ class FanOut(Evaluator):
         super().__init__(1)
         self._line, self._invite, self._round_seconds, self._forced = line, invite, round_seconds, forced
         self.payoff = Payoff()
-        self._serial = self._round = self._invited = 0
+        self._serial = self._round = self._invited = self._replies_read = 0
         self._round_ends = self._redis_due = 0.0
         self._own_seconds = self._own_per_candidate = 0.0
 
@@ -62,7 +62,7 @@ class FanOut(Evaluator):
 
     def dismiss(self) -> None:
         """Frees the helpers' slots."""
-        line, self._invited, self._round_ends = self._line, 0, 0
+        line, self._invited, self._round_ends, self._replies_read = self._line, 0, 0, 0
         if time.monotonic() >= self._redis_due:
             with suppress(RedisError):
                 line.redis.delete(line.current_round, line.helpers, line.chunks, line.replies)
@@ -96,7 +96,7 @@ class FanOut(Evaluator):
         offers = [encode_chunk((self._serial, number), chunk) for number, chunk in enumerate(chunks) if number]
         line.redis.pipeline(transaction=False).rpush(line.chunks, *offers).expire(line.chunks, KEEP_SECONDS).execute()
         done[0] = self._here(problem, chunks[0])
-        while offer := self._collect(len(chunks), done, take_one=True):
+        while offer := self._collect(done, take_one=True):
             (serial, number), _ = decode_chunk(offer)
             if serial == self._serial:
                 done[number] = self._here(problem, chunks[number])
@@ -105,23 +105,27 @@ class FanOut(Evaluator):
         overdue = time.monotonic() + self._own_seconds + GRACE_SECONDS
         while len(done) < len(chunks):
             if (left := overdue - time.monotonic()) > 0:
-                self._collect(len(chunks), done, wait=min(LONGEST_WAIT_SECONDS, left + 0.001))
+                self._collect(done, wait=min(LONGEST_WAIT_SECONDS, left + 0.001))
             else:
                 number = min(set(range(len(chunks))) - done.keys())
                 done[number] = self._here(problem, chunks[number])
-                self._collect(len(chunks), done)
+                self._collect(done)
 
-    def _collect(self, most: int, done: dict[int, Scores], wait: float = 0, take_one: bool = False) -> bytes | None:
+    def _collect(self, done: dict[int, Scores], wait: float = 0, take_one: bool = False) -> bytes | None:
         """Takes in the replies that have come and, if asked to, gives a chunk that no helper has taken."""
         line = self._line
         steps = line.redis.pipeline(transaction=False)
+        # LPOP takes no count before Redis 6.2, so replies are read in one exchange and removed in the next.
+        steps.ltrim(line.replies, self._replies_read, -1)
         if wait:
             steps.blpop([line.replies], wait)
-        steps.lpop(line.replies, most)
+        steps.lrange(line.replies, 0, -1)
         if take_one:
             steps.lpop(line.chunks)
-        answers = steps.execute()
-        offer, replies = answers.pop() if take_one else None, answers.pop() or []
+        self._replies_read = 0
+        _, *answers = steps.execute()
+        offer, replies = answers.pop() if take_one else None, answers.pop()
+        self._replies_read = len(replies)
         for reply in replies + [popped[1] for popped in answers if popped]:
             (serial, number), scores = decode_reply(reply)
             if serial == self._serial:

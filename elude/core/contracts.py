@@ -160,6 +160,10 @@ class BaseProblem(Kind, ABC):
         """The other kinds, by role, that its own methods call. The settings may not have been validated."""
         return {}
 
+    def source_of_outside_code(self) -> str:
+        """For a built-in kind that `runs_outside_code`: the hash of what these settings have it run."""
+        return ""
+
     def check_learner(self, learner: type[BaseLearner]) -> None:
         """Raises `SpecError` if a learner of its family does not keep that family's contract."""
 

@@ -8,12 +8,14 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 from zlib import crc32
 
 from elude.core.blame import explain
 from elude.core.contracts import Kind
 from elude.core.errors import InputError
+from elude.core.sources import loaded
+from elude.core.sources.files import Text
 
 VARIABLE = "ELUDE_PLUGINS"
 
@@ -41,9 +43,15 @@ def _list(files: list[Path]) -> None:
     os.environ[VARIABLE] = os.pathsep.join(map(str, files))
 
 
+class PluginFile(NamedTuple):
+    kinds: dict[type[Any], bool]
+    """Each with whether it was imported from elsewhere."""
+    source: str
+
+
 @cache
-def kinds_in(path: Path) -> dict[type[Any], bool]:
-    """Runs the file, once, and gives the kinds in it, each with whether it was imported from elsewhere."""
+def load(path: Path) -> PluginFile:
+    """Runs the file, once."""
     name = f"elude_plugin_{crc32(os.fsencode(path)):08x}"
     recipe = importlib.util.spec_from_file_location(name, path)
     if not (path.is_file() and recipe and recipe.loader):
@@ -54,16 +62,19 @@ def kinds_in(path: Path) -> dict[type[Any], bool]:
     # As for a script, its neighbours can be imported; unlike there, they hide no installed module.
     sys.path.append(str(path.parent))
     try:
-        recipe.loader.exec_module(module)
+        # The very text that is hashed. Python's own cache would miss an edit within a second of the last.
+        exec(compile(content := path.read_bytes(), path, "exec", dont_inherit=True), vars(module))
     except (Exception, SystemExit) as error:
         del sys.modules[name]
         raise InputError(f"plug-in {path} failed to load: {explain(error)}") from error
+    (text := Text()).add_file(path, content)
 
     found = (vars(value).get("problem") if inspect.isfunction(value) else value for value in vars(module).values())
     kinds = [value for value in found if isinstance(value, type) and issubclass(value, Kind)]
     # Base classes are left out. A class that lacks its name is not, so that its author is told.
-    return {
+    offered = {
         kind: kind.__module__ != name
         for kind in kinds
         if "kind" in vars(kind) or (kind.__module__ == name and not kind.__subclasses__())
     }
+    return PluginFile(offered, loaded.note(text, name))

@@ -15,6 +15,8 @@ from elude.core import plugin_files
 from elude.core.blame import explain
 from elude.core.contracts import BaseProblem, Kind
 from elude.core.errors import InputError, SpecError, suggest
+from elude.core.sources.loaded import hash_of_package
+from elude.core.sources.values import hash_of_value
 
 K = TypeVar("K", bound=Kind)
 
@@ -31,6 +33,8 @@ class MissingKind(SpecError):
 class Offer:
     origin: str
     load: Callable[[], Any]
+    source: Callable[[], str] = str
+    """The hash of its code, once it is loaded."""
 
 
 class Proxies(Protocol):
@@ -38,6 +42,7 @@ class Proxies(Protocol):
 
     def origins_in_files(self, role: str) -> dict[str, str]: ...
     def proxy(self, role: str, name: str) -> type: ...
+    def pick_up_edits(self) -> None: ...
 
 
 class Registry(Generic[K]):
@@ -66,6 +71,16 @@ class Registry(Generic[K]):
         """Where a kind comes from: `built in`, a package, a file or a module."""
         return self._offers[name].origin if name in self._offers else self._added[name].__module__
 
+    def source(self, name: str) -> str:
+        """The hash of a kind's code as this process runs it. A built-in kind has none."""
+        if self.built_in(name):
+            return ""
+        if self.is_kept_out(name):
+            return str(vars(self.get(name))["source"])
+        kind = self.get(name)
+        code = kind if self.was_added(name) else self._offers[name].source()
+        return hash_of_value([code, [vars(base).get("version") for base in kind.__mro__]])
+
     def is_ours(self, name: str) -> bool:
         """Whether it runs nothing but elude's own code."""
         return bool((kind := self.built_in(name)) and not kind.runs_outside_code)
@@ -91,17 +106,16 @@ class Registry(Generic[K]):
 
     def apart(self, name: str) -> type[K]:
         """A proxy even for a kind of our own, for when it is to call one that is kept out."""
-        if self.proxies and name not in self._apart:
-            self._apart[name] = self.proxies.proxy(self.role, name)
-        return self._apart[name]
+        assert self.proxies
+        return self._apart.get(name) or self._apart.setdefault(name, self.proxies.proxy(self.role, name))
 
     def get(self, name: str) -> type[K]:
         if name in self._own:
             return self._own[name]
+        if self.proxies and not self.is_ours(name):
+            self.proxies.pick_up_edits()
         if name in self._offers:
-            if name not in self._loaded:
-                self._loaded[name] = self._load(name)
-            return self._loaded[name]
+            return self._loaded.get(name) or self._loaded.setdefault(name, self._load(name))
         if name in self._added:
             return self._added[name]
         message = f"no {self.role} '{name[:100]}' is installed here; {suggest(name, self.names())}"
@@ -128,10 +142,11 @@ class Registry(Generic[K]):
         """Imports the plug-in files into this process."""
         offers: dict[str, Offer] = {}
         for path in plugin_files.paths():
-            for kind, imported in plugin_files.kinds_in(path).items():
+            file = plugin_files.load(path)
+            for kind, imported in file.kinds.items():
                 if issubclass(kind, self._base) and not (imported and kind.kind in self._installed):
                     self._refuse_if_taken(self._checked(kind).kind, self._installed | offers)
-                    offers[kind.kind] = Offer(str(path), partial(self._checked, kind))
+                    offers[kind.kind] = Offer(str(path), partial(self._checked, kind), partial(str, file.source))
         return offers
 
     @cached_property
@@ -141,7 +156,9 @@ class Registry(Generic[K]):
             package = entry.dist.name if entry.dist else entry.module
             rival = offers.get(entry.name)
             if package == "elude" or not rival:
-                offers[entry.name] = Offer(BUILT_IN if package == "elude" else package, cache(entry.load))
+                source = partial(hash_of_package, entry.module.partition(".")[0])
+                load = cache(entry.load)
+                offers[entry.name] = Offer(BUILT_IN, load) if package == "elude" else Offer(package, load, source)
             elif rival.origin != BUILT_IN:
                 both = f"{rival.origin} and {package}"
                 offers[entry.name] = Offer(both, partial(_refuse, f"both {both} offer it; uninstall one"))
@@ -166,6 +183,7 @@ class Registry(Generic[K]):
                 kind = kind if self.is_kept_out(name) else self._checked(kind)  # the child has checked it
                 if kind.kind != name:
                     _refuse(f"its entry point is named '{name}' but its kind is '{kind.kind}'; make them equal")
+                self._offers[name].source()  # before a run has changed any of its arrays
                 return kind
             except SpecError as error:  # A child process has already put it in words.
                 message = error.faults[0].message

@@ -50,6 +50,16 @@ class Facts:
     classic: bool
     """Whether it is one of Gymnasium's classic control environments, with no argument added either."""
 
+    @property
+    def code(self) -> object:
+        """All that makes the environment."""
+        parts = [self.recipe, *self.recipe.additional_wrappers]
+        return self.core, self.recipe.max_episode_steps, [(_creator(part), part.kwargs) for part in parts]
+
+
+def _creator(recipe: Any) -> Any:
+    return load_env_creator(recipe.entry_point) if isinstance(recipe.entry_point, str) else recipe.entry_point
+
 
 @contextmanager
 def global_generators_borrowed() -> Iterator[None]:
@@ -111,9 +121,7 @@ def _examined(name: str, registration: int, switches: tuple[tuple[str, Any], ...
             encoder(env.observation_space), decoder(env.action_space)
         except NotImplementedError as error:
             raise SpecError.at("env", f"a network cannot play '{name}': {error}") from None
-        creator: Any = (
-            load_env_creator(recipe.entry_point) if isinstance(recipe.entry_point, str) else recipe.entry_point
-        )
+        creator = _creator(recipe)
         defaults = {key: value.default for key, value in inspect.signature(creator).parameters.items()}
         arguments = _numbers(defaults | recipe.kwargs)
         members = inspect.getmembers_static(env.unwrapped)

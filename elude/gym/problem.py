@@ -14,6 +14,7 @@ from elude.core.contracts import Experiment, Floats, Json, Record, Setup
 from elude.core.errors import InputError, SpecError
 from elude.core.phases import Span, lay_out, phase_at
 from elude.core.search.problem import Problem
+from elude.core.sources.values import hash_of_value
 from elude.gym.settings import GymSettings, Parameters
 
 if TYPE_CHECKING:
@@ -68,6 +69,9 @@ class GymProblem(Problem):
         facts = self.settings.facts
         cut = "" if self.most_steps == facts.steps else f" over {self.most_steps:,} steps"
         return super().comparison_scale.replace(self.kind, f"{self.kind} {facts.id}{cut}", 1)
+
+    def source_of_outside_code(self) -> str:
+        return hash_of_value(self.settings.facts.code)
 
     def extended(self, iterations: int, phases: Sequence[Any]) -> Json:
         settings = super().extended(iterations, phases)

@@ -20,6 +20,14 @@ from elude.spec.sweeps.plan import Sweep
 RUN_FILE, SWEEP_FILE = "result.npz", "sweep.json"
 
 
+def bundles_in(folder: Path) -> list[Bundle]:
+    """Its run, then its sweep, or the runs that a sweep finished before it was stopped."""
+    found = [bundle_of_runs([folder / RUN_FILE])] if (folder / RUN_FILE).exists() else []
+    if files := sorted(folder.glob(f"{RUNS_FOLDER}/cell-*.npz")):
+        found.append(bundle_of_sweep(folder / SWEEP_FILE) if (folder / SWEEP_FILE).exists() else bundle_of_runs(files))
+    return found
+
+
 def bundle_of_runs(files: Iterable[Path]) -> Bundle:
     return Bundle.of(write_bundle((_run(file).bundled() for file in files), compress=False))
 

@@ -6,10 +6,10 @@ from typing import Any
 from elude.core.errors import InputError
 from elude.results import legacy
 from elude.results.bundles.container import Folder
-from elude.results.bundles.format import MANIFEST, RUNS_FOLDER, Manifest, path_of
+from elude.results.bundles.format import MANIFEST, RUNS_FOLDER, SWEEPS_FOLDER, Manifest, path_of
 from elude.results.files.disk import PathName
 from elude.results.legacy import RUN_FILE, SWEEP_FILE
-from elude.results.reading import Bundle
+from elude.results.reading import Bundle, manifest_in
 from elude.results.run import Result
 from elude.results.sweep import SweepResult
 
@@ -44,10 +44,14 @@ def bundles_at(path: Path) -> list[Bundle]:
     """Each holds a sweep, or single runs. There are none if the work ended early, and left only `loose_runs`."""
     if (path / "metrics.npy").is_file():
         return [Bundle(Folder(path, path_of("run", "")), Manifest(runs=["run"]))]
+    if path.name == RUNS_FOLDER and path.is_dir() and not (path / RUNS_FOLDER).is_dir():
+        return [loose_runs(path.parent)]
     if path.is_dir():
         found = [*filter(None, [_sweep_in(path), _runs_in(path)])]
     elif path.suffix.lower() == ".npz" and path.is_file():
-        found = [legacy.bundle_of_runs([path])]
+        found = _in_place_of(path) or [legacy.bundle_of_runs([path])]
+    elif path.parent.name == SWEEPS_FOLDER and path.suffix == ".json" and path.is_file():
+        found = [Bundle(folder := Folder(path.parent.parent), manifest_in(folder, f"{SWEEPS_FOLDER}/{path.name}"))]
     elif path.name in {SWEEP_FILE, "run.json", RUN_FILE}:
         found = [*filter(None, [(_sweep_in if path.name == SWEEP_FILE else _runs_in)(path.parent)])]
     elif path.parent.name == RUNS_FOLDER and not path.exists():
@@ -63,12 +67,19 @@ def bundles_at(path: Path) -> list[Bundle]:
 
 
 def loose_runs(folder: Path) -> Bundle:
-    """Those that a sweep finished before it was stopped."""
-    if names := sorted(path.name for path in folder.glob(f"{RUNS_FOLDER}/seed-*")):
+    """Every finished run, listed or not."""
+    if names := sorted(path.name for path in folder.glob(f"{RUNS_FOLDER}/seed-*") if path.is_dir()):
         return Bundle(Folder(folder), Manifest(runs=names))
     if files := sorted(folder.glob(f"{RUNS_FOLDER}/*.npz")):
         return legacy.bundle_of_runs(files)
     raise InputError(f"{folder} holds no finished run")
+
+
+def _in_place_of(file: Path) -> list[Bundle]:
+    """A file of 0.2.0 stays in a folder that is used again, but its name then stands for the later work."""
+    if file.parent.name == RUNS_FOLDER and (file.parents[1] / MANIFEST).exists():
+        return _member(file.parents[1], file.stem)
+    return [*filter(None, [_listed_in(file.parent, sweep=False)])] if file.name == RUN_FILE else []
 
 
 def _listed_in(folder: Path, sweep: bool) -> Bundle | None:
@@ -87,7 +98,7 @@ def _runs_in(folder: Path) -> Bundle | None:
 
 
 def _member(folder: Path, member_id: str) -> list[Bundle]:
-    """The name of a run's folder changes with its content, so a member also goes by its id, as in `cell-0-seed-1`."""
+    """A member also goes by its id, as in `cell-0-seed-1`."""
     if not (bundle := _sweep_in(folder)):
         return []
     names = [member.saved_as for member in SweepResult.of(bundle).members if member.id == member_id]

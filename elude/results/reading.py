@@ -23,6 +23,9 @@ from elude.results.bundles.container import (
     MOST_RECORDS_PER_PART,
     BadBundle,
     Container,
+    Folder,
+    Memory,
+    MissingFile,
     Zip,
     check_json_room,
     check_room,
@@ -30,9 +33,10 @@ from elude.results.bundles.container import (
     not_a_bundle,
     open_zip,
 )
-from elude.results.bundles.format import MANIFEST, RUN_FILES, Manifest, RunFacts, path_of
-from elude.results.bundles.writing import entry, manifest_entry
-from elude.results.files.packing import zipped
+from elude.results.bundles.format import MANIFEST, RUN_FILES, Manifest, RunFacts, path_of, unfinished_path_of
+from elude.results.bundles.writing import BundledRun, entry, manifest_entry
+from elude.results.files.packing import Entry, zipped
+from elude.results.files.strategies import Strategies
 from elude.results.run import Result
 from elude.spec.description import Run
 from elude.spec.model import Spec
@@ -49,7 +53,7 @@ class SavedRun(Run):
         self.facts = facts = _valid(RunFacts, container.json(self._folder + "run.json"), self._folder + "run.json")
         self.spec, self.status, self.id, self.error = Spec.stored(facts.spec), facts.status, facts.id, facts.error
         self.engine_version, self.versions, self.digest = facts.engine_version, facts.versions, facts.digest
-        self.stored_summary, self.stored_description = facts.summary, facts.description
+        self.stored_summary, self.stored_description, self.sources = facts.summary, facts.description, facts.sources
 
     @property
     def column_names(self) -> list[str]:
@@ -89,9 +93,27 @@ class SavedRun(Run):
 
     def result(self) -> Result:
         """All of it, in memory."""
-        kept = ("status", "id", "engine_version", "versions", "error", "stored_summary", "stored_description")
+        kept = (
+            "status",
+            "id",
+            "engine_version",
+            "versions",
+            "sources",
+            "error",
+            "stored_summary",
+            "stored_description",
+        )
         parts = (self.spec, self.metrics, self.events, self.strategies, self.state)
         return Result(*parts, platform=self.facts.platform, **{name: getattr(self, name) for name in kept})
+
+    def size_of(self, file: str) -> int:
+        return self._container.sizes(self._folder + file)[0]
+
+    def entries(self, compress: bool) -> Iterator[Entry]:
+        """Its files, for a zip file."""
+        for file in RUN_FILES:
+            pieces = self._container.pieces(self._folder + file)
+            yield entry(path_of(self.name, file), pieces, self.size_of(file), compress)
 
     def blocks(self) -> Iterator[Block]:
         """Its metrics, events and strategies in parts, so that memory does not grow with the run."""
@@ -155,7 +177,7 @@ class Bundle:
     def __init__(self, source: Container | IO[bytes], manifest: Manifest | None = None) -> None:
         """Given a `manifest`, it holds what that lists."""
         self.container = source if isinstance(source, Container) else Zip(source)
-        self.manifest = manifest or _manifest_in(self.container)
+        self.manifest = manifest or manifest_in(self.container)
 
     @classmethod
     def owning(cls, file: IO[bytes]) -> "Bundle":
@@ -177,12 +199,33 @@ class Bundle:
 
     def parts(self) -> list["Bundle"]:
         """A folder may hold a sweep and a single run. These hold one or the other."""
-        sweep, members, others = self.manifest.sweep, self.manifest.members, self.manifest.single_runs
-        lists = ((sweep, members), (None, others))
-        return [Bundle(self.container, Manifest(sweep=facts, runs=names)) for facts, names in lists if names]
+        whole = self.manifest
+        parts = [whole.model_copy(update={"runs": whole.members})] if whole.sweep else []
+        parts += [Manifest(runs=whole.single_runs)] if whole.single_runs else []
+        return [Bundle(self.container, part) for part in parts]
 
     def run(self, name: str) -> SavedRun:
-        return SavedRun(self.container, name)
+        """In a folder from `--out`, it may be unfinished or not have begun."""
+        try:
+            return SavedRun(self.container, name)
+        except MissingFile:
+            if found := unfinished_run(self.container, name) or self._not_begun(name):
+                return found
+            raise
+
+    def _not_begun(self, name: str) -> SavedRun | None:
+        sweep, planned = self.manifest.sweep, self.manifest.planned
+        if not (sweep and sweep.seeds and planned and name in self._places):
+            return None
+        turn, cell = divmod(self._places[name], len(planned))
+        own = {"seed": sweep.seeds[turn], "name": f"{sweep.cells[cell].name[:170]}, seed {sweep.seeds[turn]}"}
+        facts = planned[cell].model_dump() | {"spec": planned[cell].spec | own}
+        files = BundledRun(facts, (), (), Strategies.of({}), b"").files()
+        return SavedRun(Memory({path_of(name, file): b"".join(pieces) for file, pieces in files}), name)
+
+    @cached_property
+    def _places(self) -> dict[str, int]:
+        return {name: place for place, name in enumerate(self.manifest.members)}
 
     def runs(self) -> Iterator[SavedRun]:
         """One at a time, so memory follows the largest and not their sum."""
@@ -198,9 +241,20 @@ class Bundle:
 
     def packed(self, compress: bool = True) -> Iterator[bytes]:
         """As a zip file."""
-        names = (path_of(run, file) for run in dict.fromkeys(self.manifest.runs) for file in RUN_FILES)
-        entries = (entry(name, self.container.pieces(name), self.container.sizes(name)[0], compress) for name in names)
-        return zipped(chain(entries, [manifest_entry(self.manifest, compress)]))
+        entries = (each for name in dict.fromkeys(self.manifest.runs) for each in self.run(name).entries(compress))
+        return zipped(chain(entries, [manifest_entry(self.manifest.model_copy(update={"planned": []}), compress)]))
+
+
+def unfinished_run(container: Container, name: str) -> SavedRun | None:
+    """Only a folder is asked: a zip file inside another would escape the limits on unpacking."""
+    if not isinstance(container, Folder):
+        return None
+    try:
+        run = next(Bundle.owning((container.path / unfinished_path_of(name)).open("rb")).runs())
+    except FileNotFoundError:
+        return None
+    run.name = name
+    return run
 
 
 def _state_of(checkpoint: bytes, packed_bytes: int) -> State:
@@ -219,13 +273,13 @@ def _state_of(checkpoint: bytes, packed_bytes: int) -> State:
     return dict(unpack(checkpoint))
 
 
-def _manifest_in(container: Container) -> Manifest:
-    head = container.json(MANIFEST)
+def manifest_in(container: Container, name: str = MANIFEST) -> Manifest:
+    head = container.json(name)
     if not isinstance(head, dict) or head.get("format") != layout.FORMAT:
         raise not_a_bundle("")
     if type(version := head.get("version")) is int and version > layout.VERSION:
         raise BadBundle(f"this bundle has version {version} and this elude reads {layout.VERSION}; upgrade elude")
-    return _valid(Manifest, head, MANIFEST)
+    return _valid(Manifest, head, name)
 
 
 def _valid(model: type[Model], data: Any, name: str) -> Model:

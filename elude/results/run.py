@@ -55,6 +55,7 @@ class Result(Run):
             "error": self.error,
             "engine_version": self.engine_version,
             "versions": dict(self.versions),
+            "sources": dict(self.sources),
             "platform": self.platform,
         }
 
@@ -88,7 +89,7 @@ class Result(Run):
             summary = self.summary if finished else None
         except Exception:  # A fault in a plug-in's summary must not lose its run. It shows when that is asked for.
             summary, description = {}, None
-        own = ("id", "status", "error", "iteration", "engine_version", "versions", "platform")
+        own = ("id", "status", "error", "iteration", "engine_version", "versions", "sources", "platform")
         facts = {name: getattr(self, name) for name in own} | {
             "name": self.spec.name,
             "iterations": max(self.iteration, 1, description["iterations"] if description and not finished else 0),

@@ -2,21 +2,23 @@
 
 import sys
 from collections.abc import Callable
-from pathlib import Path
 
 from elude import kinds
 from elude.core.blame import explain
 from elude.core.contracts import Block, Experiment, Json
+from elude.core.errors import EludeError
 from elude.core.evaluator import Evaluator
 from elude.core.parallel import host, sending
-from elude.results.saving import save_member
+from elude.results.files.disk import CannotWrite
+from elude.results.saving import RunFiles
 from elude.results.sweep import Outcome
-from elude.running.single import drive
+from elude.running.single import Progress, drive
+from elude.spec.identity import Sources
 from elude.spec.model import Spec
 from elude.spec.sweeps.plan import Sweep
 
 
-def run(spec: Json, cell: int, folder: Path, threads: int, report: Callable[[float], int] = host.ask) -> Outcome:
+def run(data: Json, cell: int, files: RunFiles, threads: int, report: Callable[[float], int] = host.ask) -> Outcome:
     """`report` takes the share of the run that is done, and gives the number of threads that it may now use."""
     evaluator, reporting = Evaluator(threads), False
 
@@ -28,13 +30,26 @@ def run(spec: Json, cell: int, folder: Path, threads: int, report: Callable[[flo
             reporting = False
 
     try:
-        result = drive(Spec.parse(spec), evaluator, watch)
+        spec = Spec.parse(data)
+        _require_same_files(spec, files.sources)
+        result = drive(spec, evaluator, watch, Progress(spec, files.sources, files))
         outcome = Outcome.of(result, cell)
     except (Exception, SystemExit) as error:
-        if reporting:  # The fault is the caller's own.
+        if reporting or isinstance(error, CannotWrite):  # The fault is not the run's own.
             raise
-        return Outcome.failed(cell, spec["seed"], explain(error))
-    return save_member(result, outcome, folder)
+        return Outcome.failed(cell, data["seed"], explain(error))
+    files.save(result)
+    return outcome
+
+
+def _require_same_files(spec: Spec, sources: Sources) -> None:
+    """A fresh child reads plug-ins anew, and they may have been edited since the sweep's process read them."""
+    for role in sources:
+        registry, name = kinds.registries[role], spec.kinds[role]
+        if not (registry.was_added(name) or registry.built_in(name) or registry.source(name) == sources[role]):
+            raise EludeError(
+                f"the code of the {role} '{name}' has changed since this program loaded it; start it again"
+            )
 
 
 def surroundings(sweep: Sweep) -> bytes:

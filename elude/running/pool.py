@@ -9,8 +9,9 @@ import os
 import sys
 import threading
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from multiprocessing.connection import wait
 from pathlib import Path
@@ -23,8 +24,11 @@ from elude.core.evaluator import Evaluator
 from elude.core.parallel import forking
 from elude.core.parallel.child import Child, ChildDied, ChildError
 from elude.core.parallel.cores import single_threaded_libraries
+from elude.results.output import Place
+from elude.results.saving import RunFiles
 from elude.results.sweep import Outcome
 from elude.running import job
+from elude.spec.model import Spec
 from elude.spec.sweeps.plan import Sweep
 
 log = logging.getLogger(__name__)
@@ -35,24 +39,34 @@ SweepWatcher = Callable[[float, int], None]
 IDLE_SECONDS = 300
 
 
-def run_members(sweep: Sweep, folder: Path, cores: int, children: bool, watch: SweepWatcher | None) -> list[Outcome]:
-    """Saves each result in `folder`. A member that fails is recorded as failed, and the others carry on."""
-    pool = _Pool(sweep, folder, cores, watch)
-    if children:
-        pool.run_in_children()
-    pool.run_here()
-    return [pool.outcomes[place] for place in sweep.places()]
-
-
-Place = tuple[int, int]
+def run_members(
+    sweep: Sweep,
+    members: Mapping[Place, RunFiles],
+    outcomes: dict[Place, Outcome],
+    cores: int,
+    children: bool,
+    watch: SweepWatcher | None,
+) -> None:
+    """Runs and saves those that `outcomes` lacks, and adds them to it. If one fails, the others carry on."""
+    if len(outcomes) < len(members):
+        pool = _Pool(sweep, members, outcomes, cores, watch)
+        if children:
+            pool.run_in_children()
+        pool.run_here()
 
 
 class _Pool:
-    def __init__(self, sweep: Sweep, folder: Path, cores: int, watch: SweepWatcher | None) -> None:
-        self._sweep, self._folder, self._cores, self._watch = sweep, folder, cores, watch
-        self._waiting = deque(sweep.places())
+    def __init__(
+        self,
+        sweep: Sweep,
+        members: Mapping[Place, RunFiles],
+        outcomes: dict[Place, Outcome],
+        cores: int,
+        watch: SweepWatcher | None,
+    ) -> None:
+        self._sweep, self._members, self._outcomes, self._cores, self._watch = sweep, members, outcomes, cores, watch
+        self._waiting = deque(place for place in members if place not in outcomes)
         self._progress: dict[Place, float] = {}
-        self.outcomes: dict[Place, Outcome] = {}
         self._busy: dict[Child, Place | None] = {}
         """With None while it gets ready."""
         self._rested: list[Child] = []
@@ -91,7 +105,7 @@ class _Pool:
 
     def _tend(self) -> None:
         try:
-            for _ in range(min(self._cores, self._sweep.size)):
+            for _ in range(min(self._cores, len(self._waiting))):
                 self._hire()
             while self._busy:
                 ready: list[Any] = wait(list[Any](self._busy), SECONDS_PER_BLOCK)
@@ -138,9 +152,9 @@ class _Pool:
             del self._busy[child]
             self._rested.append(child)
 
-    def _order(self, place: Place, threads: int) -> tuple[Json, int, Path, int]:
+    def _order(self, place: Place, threads: int) -> tuple[Json, int, RunFiles, int]:
         cell, seed = place
-        return self._sweep.cells[cell].stored(seed), cell, self._folder, threads
+        return self._sweep.cells[cell].stored(seed), cell, self._members[place], threads
 
     def _threads(self) -> int:
         """The last few runs share out the cores that fall idle."""
@@ -152,11 +166,15 @@ class _Pool:
 
     def _end(self, place: Place, outcome: Outcome) -> None:
         self._progress.pop(place, None)
-        self.outcomes[place] = outcome
+        files = self._members[place]
+        if outcome.error is not None:
+            files.save_failure(Spec.stored(self._sweep.cells[outcome.cell].stored(outcome.seed)), outcome.error)
+        self._outcomes[place] = replace(outcome, saved_as=files.name)
 
     def _show(self) -> None:
         if self._watch:
-            self._watch((len(self.outcomes) + sum(self._progress.values())) / self._sweep.size, len(self.outcomes))
+            ended = len(self._outcomes)
+            self._watch((ended + sum(self._progress.values())) / len(self._members), ended)
 
 
 def _warm_up(sweep: Sweep) -> None:

@@ -17,6 +17,7 @@ from elude.core.phases import Span
 from elude.core.search.problem import fitness_chart, search_measures, search_summary
 from elude.core.state import State, as_plain
 from elude.core.version import ENGINE_VERSION
+from elude.spec.identity import Sources, source_differences
 from elude.spec.model import ROLES, Spec
 
 MOST_CHARTS_OF_UNKNOWN_KINDS = 20
@@ -76,6 +77,7 @@ class Run:
     """Those of its problem and its learner."""
     stored_summary: Json | None = None
     stored_description: Description | None = None
+    sources: Sources = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         self.versions = self.versions or self.spec.versions
@@ -120,7 +122,8 @@ class Run:
         return getattr(self.spec.problem, hook)(self) if self.spec.usable else {}
 
     def replay(self, request: Mapping[str, str]) -> Json:
-        self.require_same_versions("replayed")
+        for difference in version_differences(self.spec, self.engine_version, self.versions):
+            raise OtherVersion(f"this run cannot be replayed: {difference}")
         return self.spec.problem.replay(self, request)
 
     def description_to_store(self) -> Json | None:
@@ -140,10 +143,15 @@ class Run:
     def identity(self) -> Json:
         """All that decides its results, but for the seed. Settings added since it ran count at their defaults."""
         spec = (self.spec.validated if self.spec.usable else self.spec).to_dict()
-        return {role: spec[role] | {"kind_version": self.versions[role]} for role in ROLES}
+        versions: Json = dict(self.versions)
+        for role, source in sorted(self.sources.items()):
+            owner = role if role in ROLES else "problem"
+            versions[owner] = f"{versions[owner]}+{source}"
+        return {role: spec[role] | {"kind_version": versions[role]} for role in ROLES}
 
     def version_differences(self) -> list[str]:
-        return version_differences(self.spec, self.engine_version, self.versions)
+        versions = version_differences(self.spec, self.engine_version, self.versions)
+        return versions or source_differences(self.spec, self.sources)
 
     def require_same_versions(self, done: str) -> None:
         for difference in self.version_differences():
@@ -163,6 +171,9 @@ class Run:
             ([fitness_chart(None)] if "held_out" in names or not names else []) + charts[:MOST_CHARTS_OF_UNKNOWN_KINDS],
             f"{self.spec.kind('problem')} (settings {hashlib.sha256(settings).hexdigest()[:6]})",
         )
+
+
+Run.sources = {}
 
 
 class OtherVersion(InputError):

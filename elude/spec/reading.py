@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from elude.core.errors import SpecError
-from elude.core.text_files import bytes_of, decode, text_of
+from elude.core.text_files import bytes_of, decode
 from elude.spec import yaml_text
 
 Source = str | os.PathLike[str] | Mapping[str, Any]
@@ -60,33 +60,6 @@ def read_bytes(raw: bytes, toml: bool = False) -> Document:
         found = "is empty" if data is None else "is not a block of 'key: value' settings"
         raise SpecError.at("", f"the spec {found}; the shortest one is 'problem: {{kind: world}}'")
     return Document(data, text)
-
-
-def read_file(path: Path) -> Document:
-    """Reads the user's own file. A problem's `x_file` becomes `x`, holding that file's text."""
-    document = read_bytes(bytes_of(path, ""), toml=path.suffix.lower() == ".toml")
-    with document.naming_lines():
-        return replace(document, data=with_files_read(document.data, path.parent))
-
-
-def with_files_read(data: Any, folder: Path, path: str = "") -> Any:
-    """`data` with each `map_file`, in a sweep's axes and variants too, replaced by a `map` of its text."""
-    if isinstance(data, list):
-        return [with_files_read(item, folder, f"{path}{index}.") for index, item in enumerate(data)]
-    if not isinstance(data, dict):
-        return data
-    resolved = {}
-    for key, value in data.items():
-        field = f"{path}{key}"
-        if str(key).rpartition(".")[2] != "map_file":
-            resolved[key] = with_files_read(value, folder, f"{field}.")
-        elif (target := key.removesuffix("_file")) in data:
-            raise SpecError.at(field, f"give either '{key}' or '{target}', not both")
-        else:
-            names = value if isinstance(value, list) else [value]
-            texts = [text_of(folder / Path(str(name)).expanduser(), field) for name in names]
-            resolved[target] = texts if isinstance(value, list) else texts[0]
-    return resolved
 
 
 def _read_toml(text: str) -> Any:

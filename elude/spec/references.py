@@ -33,9 +33,9 @@ def schemas_in(fetch: Callable[[], dict[str, Any]]) -> Schemas:
     return lambda kind: whole()["$defs"].get(kind, {})
 
 
-def read_with_files(source: Source, schemas: Schemas) -> Document:
+def read_with_files(source: Source | Document, schemas: Schemas) -> Document:
     """The user's own spec, with each declared `x_file` replaced by an `x` of its text. This is never for a server."""
-    document = read_document(source)
+    document = source if isinstance(source, Document) else read_document(source)
 
     def read(name: Any, field: str) -> Any:
         if isinstance(name, list):

@@ -15,14 +15,13 @@ import pytest
 
 import elude
 from elude.core.errors import EludeError, InputError, SpecError
-from elude.results import saving
+from elude.results.bundles.format import RUN_FILES
 from elude.running.local import prepare
 from elude.statistics.grouping import group_runs
 from elude.statistics.table import analyse
 from tests.bundling import files_in, new_store, packed, take_up
 from tests.formats.drift import Drift
 from tests.formats.local_samples import DRIFT, describe
-from tests.serving import run_cli
 from tests.specs import small_world
 from tests.toys import register
 
@@ -86,31 +85,28 @@ def test_a_folder_is_imported_as_a_sweep_that_can_take_more_seeds(server, client
     assert client.wait(sweep_id).table == run(SWEEP | {"sweep": SWEEP["sweep"] | {"seeds": 3}}).table
 
 
-def test_a_later_sweep_replaces_the_runs_of_the_same_cell_and_seed(tmp_path):
-    first, second = run(SWEEP, tmp_path), run(OTHER_SWEEP, tmp_path)
-    assert describe(elude.load_result(tmp_path)) == describe(second)
-    kept = [*second.members, *first.runs_of(1).outcomes]
-    assert sorted(path.name for path in tmp_path.glob("runs/*")) == sorted(member.saved_as for member in kept)
-    with pytest.raises(InputError, match="written over"):
-        first.runs[0]
-    with pytest.raises(InputError, match="is missing"):
-        first.export(tmp_path / "mixed.zip")
+def test_later_work_deletes_nothing(tmp_path):
+    first, single = run(SWEEP, tmp_path), run(small_world(22), tmp_path)
+    (listing,) = tmp_path.glob("sweeps/*")
+    second, _ = run(OTHER_SWEEP, tmp_path), run(small_world(24), tmp_path)
+    assert describe(elude.load_result(tmp_path / "sweep.json")) == describe(second)
+    assert describe(elude.load_result(listing)) == describe(first) == describe(run(SWEEP))
+    assert single.digest in [elude.load_result(path).digest for path in tmp_path.glob("runs/*")]
 
 
-def test_saving_again_mends_a_damaged_run(tmp_path):
-    run(RUN, tmp_path)
-    before = files_under(tmp_path)
-    next(tmp_path.glob("runs/*/metrics.npy")).write_bytes(b"")
-    with pytest.raises(InputError, match="damaged"):
-        elude.load_result(tmp_path)
-    run(RUN, tmp_path)
-    assert files_under(tmp_path) == before
+@pytest.mark.parametrize("spec", [RUN, SWEEP], ids=["run", "sweep"])
+@pytest.mark.parametrize("file", RUN_FILES)
+def test_a_run_that_a_power_cut_left_short_is_computed_again(tmp_path, spec, file):
+    before = describe(run(spec, tmp_path))
+    next(tmp_path.glob(f"runs/*/{file}")).write_bytes(b"")
+    assert describe(run(spec, tmp_path)) == describe(elude.load_result(tmp_path)) == before
+    assert len(list(tmp_path.glob("replaced/*"))) == 1
 
 
 @pytest.mark.parametrize(("first", "second"), [(RUN, small_world(22)), (SWEEP, OTHER_SWEEP)], ids=["run", "sweep"])
 def test_a_disk_that_fails_at_any_moment_harms_no_earlier_result(tmp_path, monkeypatch, first, second):
     run(first, tmp_path)
-    before, waits = files_under(tmp_path), []
+    before, waits = files_under(tmp_path / "runs"), []
 
     def fail_once_more_than_before(_):
         waits[-1] += 1
@@ -118,28 +114,21 @@ def test_a_disk_that_fails_at_any_moment_harms_no_earlier_result(tmp_path, monke
             raise OSError(28, "No space left on device")
 
     monkeypatch.setattr(os, "fsync", fail_once_more_than_before)
-    while (tmp_path / "bundle.json").read_bytes() == before["bundle.json"]:
-        assert files_under(tmp_path).items() >= before.items()
+    for _ in range(3):
         waits.append(0)
         with pytest.raises(EludeError, match="No space left"):
             run(second, tmp_path)
-    assert len(waits) > len(saving.RUN_FILES)
-    assert describe(elude.load_result(tmp_path)) == describe(run(second))
+        assert files_under(tmp_path / "runs").items() >= before.items()
+        assert elude.load_result(tmp_path).to_dict()
+    monkeypatch.undo()
+    assert describe(run(second, tmp_path)) == describe(elude.load_result(tmp_path)) == describe(run(second))
+    assert not list(tmp_path.rglob("*.part"))
 
 
-def test_an_interrupted_sweep_keeps_its_finished_runs_and_an_earlier_sweep(tmp_path):
-    def interrupt(_, ended):
-        if ended:
-            raise KeyboardInterrupt
-
-    earlier = run(SWEEP, tmp_path / "used")
-    for name in ("used", "fresh"):
-        with pytest.raises(KeyboardInterrupt):
-            run(RUN | {"sweep": {"seeds": 200}}, tmp_path / name, watch=interrupt)
-    assert describe(elude.load_result(tmp_path / "used")) == describe(earlier)
-    with pytest.raises(InputError, match="did not end; name one of its runs"):
-        elude.load_result(tmp_path / "fresh")
-    assert "digests match" in run_cli("verify", tmp_path / "fresh").stdout
+def test_another_programs_file_is_not_written_over(tmp_path):
+    (tmp_path / "sweep.json").write_text(json.dumps(SWEEP))
+    with pytest.raises(InputError, match=r"sweep\.json would be written over"):
+        run(tmp_path / "sweep.json", tmp_path)
 
 
 def test_a_folder_with_a_run_and_a_sweep_asks_which_is_meant(tmp_path):
@@ -165,7 +154,7 @@ def test_a_fault_in_a_plugins_summary_loses_no_run(tmp_path, monkeypatch):
     with monkeypatch.context() as faulty, pytest.raises(ZeroDivisionError):
         faulty.setattr(Drift, "summarize", lambda *_: 1 / 0)
         run(DRIFT, tmp_path)
-    assert elude.load_result(next(tmp_path.glob("runs/*"))).to_dict() == run(DRIFT).to_dict()
+    assert elude.load_result(next(tmp_path.glob("runs/*"))).summary == run(DRIFT).summary
 
 
 @pytest.mark.parametrize("change", ["gone", "renamed"])

@@ -169,8 +169,8 @@ class _Fork:
     def __init__(self, connection: int, lifeline: int, *modules: str) -> None:
         parent = os.getpid()
         host.flush()
-        # Ctrl-C during a fork would be lost, or reach the child before it has left our group.
-        mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+        # Ctrl-C or SIGTERM during a fork would be lost, or reach the child before it has left our group.
+        mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT, signal.SIGTERM])
         try:
             with warnings.catch_warnings(action="ignore"):  # about threads, which the caller has judged
                 self.pid = os.fork()

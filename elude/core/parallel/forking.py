@@ -4,6 +4,7 @@ A fork has none of the other threads, so it would wait for ever for a lock that 
 """
 
 import os
+import signal
 import sys
 import threading
 import traceback
@@ -35,9 +36,13 @@ def _is_harmless(frame: Frame) -> bool:
 
 def _threads_after_a_fork() -> int:
     """OpenBLAS has threads as soon as NumPy is imported, but it ends them for a fork, so those do not count."""
-    with warnings.catch_warnings(action="ignore"):
-        if not (pid := os.fork()):
-            os._exit(0)
+    mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT, signal.SIGTERM])  # a fork would lose them
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            if not (pid := os.fork()):
+                os._exit(0)
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
     with suppress(ChildProcessError):  # if the program ignores SIGCHLD
         os.waitpid(pid, 0)
     return len(os.listdir("/proc/self/task"))  # noqa: PTH208

@@ -4,7 +4,9 @@ import io
 import os
 import pickle
 import threading
+import time
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, TypeVar
 
 from elude.core import plugin_files
@@ -12,11 +14,14 @@ from elude.core.blame import PluginError, PluginTimeout
 from elude.core.parallel import child, host
 from elude.core.parallel.child import Answerer as Answerer
 from elude.core.parallel.child import ChildDied, ChildError, ChildTimeout
+from elude.core.sources.files import hash_of_file
 from elude.plugins.isolation import hosted, limits
 
 T = TypeVar("T")
 
 MOST_IDLE = 6
+WORK_PER_LOOK, LONGEST_UNWATCHED_SECONDS = 20, 1
+"""A large sweep asks thousands of times whether files were edited."""
 
 
 class PluginChild(child.Child):
@@ -25,6 +30,8 @@ class PluginChild(child.Child):
     def __init__(self, subject: str) -> None:
         super().__init__(subject)
         self.files = plugin_files.paths()
+        self.read: set[tuple[str, str]] = set()
+        """Each file of outside code that it has read, with the hash that it had then."""
         self.call(_get_ready, limit=limits.LOADING_SECONDS)
 
     def call(  # type: ignore[override]
@@ -74,17 +81,35 @@ class Pool:
     def _start_empty(self) -> None:
         self._idle: list[PluginChild] = []
         self._lock = threading.Lock()
+        self._read: frozenset[tuple[str, str]] = frozenset()
+        self._next_look = 0.0
 
     def take(self, subject: str, kinds: dict[str, str]) -> PluginChild:
         """A child that has loaded these kinds, given by role."""
         with self._lock:
             self._idle = [child for child in self._idle if child.alive and child.files == plugin_files.paths()]
+            self._idle = [child for child in self._idle if child.read <= self._read]
             if child := next((child for child in reversed(self._idle) if child.subject == subject), None):
                 self._idle.remove(child)
                 return child
         child = PluginChild(subject)
-        child.call(hosted.load, kinds, limit=limits.LOADING_SECONDS)
+        self.load(child, kinds)
         return child
+
+    def load(self, child: PluginChild, kinds: dict[str, str]) -> None:
+        child.read = set(child.call(hosted.load, kinds, limit=limits.LOADING_SECONDS).items())
+        with self._lock:
+            self._read |= child.read
+
+    def notice_edits(self) -> bool:
+        """Whether a file has changed since a child read it. Such a child is not used again."""
+        with self._lock:
+            if (start := time.monotonic()) < self._next_look:
+                return False
+            present = frozenset((path, hash_of_file(Path(path)) or "") for path, _ in self._read)
+            edited, self._read = present != self._read, present
+            self._next_look = start + min(WORK_PER_LOOK * (time.monotonic() - start), LONGEST_UNWATCHED_SECONDS)
+        return edited
 
     def give_back(self, child: PluginChild) -> None:
         with self._lock:

@@ -12,6 +12,7 @@ from elude.plugins.isolation import hosted
 from elude.plugins.isolation.children import pool
 from elude.plugins.isolation.limits import LOADING_SECONDS, generation_seconds
 from elude.plugins.isolation.warming import warm_up
+from elude.spec.identity import sources_here
 from elude.spec.model import Spec
 
 T = TypeVar("T")
@@ -26,7 +27,7 @@ class GuardedExperiment(Experiment):
         self._child = pool.take("learner '{learner}' on problem '{problem}'".format(**kinds), kinds)
         data = spec.to_dict()
         self._child.call(warm_up, data["problem"], spec.learner.kind, limit=LOADING_SECONDS + generation_seconds())
-        self.columns, progress = self._call(hosted.begin, data)
+        self.columns, progress = self._call(hosted.begin, data, *sources_here([spec]))
         self._note(progress)
 
     @property

@@ -20,8 +20,10 @@ from elude.core.controls import Controls
 from elude.core.errors import EludeError
 from elude.core.evaluator import Evaluator, Scorer
 from elude.core.search.problem import Problem
+from elude.core.sources import loaded
 from elude.core.state import as_plain
 from elude.core.validation import validate
+from elude.spec.identity import Sources, changes
 from elude.spec.model import Spec
 from elude.spec.schema import schema_of
 
@@ -73,9 +75,11 @@ HOOKS: dict[str, Callable[[Any], Any]] = {
 """The methods that a server calls, and what makes each one's answer safe to use."""
 
 
-def load(names: dict[str, str]) -> None:
+def load(names: dict[str, str]) -> dict[str, str]:
+    """Gives the hash of every file of outside code that this process has read."""
     for role, name in names.items():
         kinds.registries[role].get(name)
+    return {str(path): found for path, found in loaded.files.items()}
 
 
 def origins_in_files() -> dict[str, dict[str, str]]:
@@ -91,7 +95,11 @@ def describe(role: str, name: str) -> tuple[Json, Json, list[str]]:
     usual = BaseLearner if role == "learner" else Problem if issubclass(kind, Problem) else None
     own = [hook for hook in HOOKS if (found := _method(kind, hook)) and found is not _method(usual, hook)]
     facts = {fact: value for fact in CLASS_FACTS if isinstance(value := getattr(kind, fact, None), str | int | tuple)}
-    return facts | {"__doc__": kind.__doc__}, schema_of(kind.Settings), own
+    return (
+        facts | {"__doc__": kind.__doc__, "source": kinds.registries[role].source(name)},
+        schema_of(kind.Settings),
+        own,
+    )
 
 
 def _method(kind: type | None, name: str) -> object:
@@ -120,6 +128,7 @@ def problem_facts(recipe: str) -> Json:
         "iterations": int(problem.iterations),
         "spans": list(problem.spans),
         "scale": str(problem.comparison_scale),
+        "sources": _sources(recipe),
         "controls": _CONTROLS.validate_python(asdict(problem.controls)),
     }
     if not isinstance(problem, Problem):
@@ -128,7 +137,24 @@ def problem_facts(recipe: str) -> Json:
     return facts | searched | {"counts": tuple(problem.counts), "folded": tuple(problem.folded)}
 
 
-def score(recipe: str, batch: Batch) -> Scores:
+@lru_cache(8)
+def _sources(recipe: str) -> Sources:
+    """Those of a problem and of what it calls, but for its learner."""
+    name, settings, _ = json.loads(recipe)
+    called = {
+        role: kinds.registries[role].source(part) for role, part in kinds.called_by(name, settings, "").items() if part
+    }
+    return called | {"problem": kinds.problems.source(name) or _problem(recipe).source_of_outside_code()}
+
+
+def _require(expected: Sources, here: Sources) -> None:
+    """The server has the first from another child, which may have read the files before or after an edit."""
+    for role in changes(expected, here):
+        raise EludeError(f"the {role}'s code or data has changed; submit the run again, or restart the server")
+
+
+def score(recipe: str, sources: Sources, batch: Batch) -> Scores:
+    _require(sources, _sources(recipe))
     problem = _problem(recipe)
     scores = problem.score(batch)
     counts = {name: np.asarray(scores.counts[name], np.float64) for name in problem.counts}
@@ -177,8 +203,9 @@ class Relay(Evaluator):
         return session.ask(batch)
 
 
-def begin(spec: Json) -> tuple[tuple[str, ...], Progress]:
+def begin(spec: Json, sources: Sources) -> tuple[tuple[str, ...], Progress]:
     parsed = Spec.parse(spec)
+    _require(sources, {**_sources(recipe_of(parsed.problem)), "learner": kinds.learners.source(parsed.learner.kind)})
     session.experiment, session.evaluator = parsed.problem.experiment(parsed), Evaluator()
     return tuple(map(str, session.experiment.columns)), _progress()
 

@@ -2,14 +2,15 @@
 
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from copy import deepcopy
-from functools import lru_cache, partial
+from functools import partial
 from pathlib import Path
 from typing import Any, ClassVar, TypeVar
 
 from pydantic import ConfigDict, model_validator
 
+from elude import kinds
 from elude.core import plugin_files
 from elude.core.batch import Batch, Scores
 from elude.core.blame import PluginError, PluginTimeout
@@ -31,19 +32,33 @@ T = TypeVar("T")
 QUARANTINE_SECONDS = 600
 """For this long, a hook that hung fails at once. Otherwise every visit to its run's page would wait for it anew."""
 _hung: dict[str, tuple[float, str]] = {}
+_origins: dict[tuple[Path, ...], dict[str, dict[str, str]]] = {}
 
 
 def origins_in_files(role: str) -> dict[str, str]:
     """The file behind each kind that the plug-in files offer."""
-    return _origins(tuple(plugin_files.paths())).get(role, {})
+    if (paths := tuple(plugin_files.paths())) and paths not in _origins:
+        _read_origins()
+    return _origins.get(paths, {}).get(role, {})
 
 
-@lru_cache(1)
-def _origins(paths: tuple[Path, ...]) -> dict[str, dict[str, str]]:
+def _read_origins() -> None:
     try:
-        return PluginChild("a plug-in file").call(hosted.origins_in_files, limit=LOADING_SECONDS) if paths else {}
+        child = PluginChild("a plug-in file")
+        _origins[tuple(child.files)] = child.call(hosted.origins_in_files, limit=LOADING_SECONDS)
+        pool.load(child, {})
     except PluginError as error:
         raise InputError(str(error)) from None
+
+
+def pick_up_edits() -> None:
+    """After an edit to a plug-in, or to a module that it imports, kinds are read anew."""
+    if pool.notice_edits():
+        with suppress(InputError):  # A file that no longer loads fails its own kinds, when they are asked for.
+            _read_origins()
+        _hung.clear()
+        for registry in kinds.registries.values():
+            registry.refresh()
 
 
 def proxy(role: str, name: str) -> type:
@@ -166,11 +181,14 @@ class ProblemProxy(Proxy, Problem):
     def fitness_range(self) -> tuple[float, float] | None:
         return self.space.fitness_range if "space" in self._facts else None
 
+    def source_of_outside_code(self) -> str:
+        return str(self._facts["sources"]["problem"])
+
     def bounds(self) -> tuple[Floats, Floats]:
         return self.space.low, self.space.high
 
     def evaluate(self, batch: Batch) -> Scores:
-        return self._call(hosted.score, self._recipe, batch, limit=generation_seconds())
+        return self._call(hosted.score, self._recipe, self._facts["sources"], batch, limit=generation_seconds())
 
     def experiment(self, spec: Any) -> Experiment:
         return GuardedExperiment(spec)

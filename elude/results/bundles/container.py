@@ -2,11 +2,12 @@
 
 import io
 import math
+import os
 import struct
 import zipfile
 import zlib
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from tokenize import TokenError
@@ -140,14 +141,29 @@ class Container(ABC):
 class Folder(Container):
     def __init__(self, path: Path, prefix: str = "") -> None:
         """`prefix` is where in the bundle the folder belongs."""
-        self._path, self._prefix = path.absolute(), prefix
+        self.path, self._prefix = path.absolute(), prefix
 
     def _sizes(self, name: str) -> tuple[int, int]:
-        size = (self._path / name.removeprefix(self._prefix)).stat().st_size
+        size = os.stat(self._place(name)).st_size  # noqa: PTH116
         return size, size
 
     def _file(self, name: str) -> IO[bytes]:
-        return (self._path / name.removeprefix(self._prefix)).open("rb")
+        return open(self._place(name), "rb")  # noqa: PTH123
+
+    def _place(self, name: str) -> str:
+        """As text, since a Path costs as much as reading a small file."""
+        return f"{self.path}/{name.removeprefix(self._prefix)}"
+
+
+class Memory(Container):
+    def __init__(self, files: Mapping[str, bytes]) -> None:
+        self._files = files
+
+    def _sizes(self, name: str) -> tuple[int, int]:
+        return len(self._files[name]), len(self._files[name])
+
+    def _file(self, name: str) -> IO[bytes]:
+        return io.BytesIO(self._files[name])
 
 
 class _ShortReads:

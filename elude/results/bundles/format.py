@@ -2,12 +2,16 @@
 
 from typing import Annotated, Any, Final, Literal, Self
 
+import orjson
 from pydantic import AfterValidator, BaseModel, Field, StringConstraints, model_validator
 
 from elude.core.settings import Text
+from elude.core.version import ENGINE_VERSION
 from elude.spec.description import Description
+from elude.spec.identity import Sources
 from elude.spec.labels import Scalar
 from elude.spec.model import FIRST_VERSIONS, ROLES, Labels, Outline, Seed
+from elude.spec.sweeps.cells import MAX_STORED_BYTES
 from elude.spec.sweeps.settings import MAX_RUNS
 
 FORMAT: Final = "elude-bundle"
@@ -15,6 +19,7 @@ VERSION: Final = 2
 """Rises whenever an older reader would misread a bundle. It ignores keys that it does not know."""
 
 MANIFEST, RUNS_FOLDER = "bundle.json", "runs"
+SWEEPS_FOLDER, REPLACED_FOLDER = "sweeps", "replaced"
 RUN_FILES = ("run.json", "metrics.npy", "events.jsonl", "strategy_iterations.npy", "strategies.npy", "checkpoint.npz")
 MAX_DEPTH = 64
 
@@ -57,6 +62,7 @@ RunId = Annotated[str, StringConstraints(pattern=r"^[abcdf][0-9a-f]{11}$")]
 SweepId = Annotated[str, StringConstraints(pattern=r"^s[0-9a-f]{11}$")]
 Role = Annotated[str, StringConstraints(pattern="^(problem|learner)$")]
 Words = Annotated[str, StringConstraints(max_length=4000), Text]
+Hash = Annotated[str, StringConstraints(pattern=r"^[\w-]{1,64}$")]
 Seconds = Annotated[float, Field(ge=0, le=1e11)]
 Count = Annotated[int, Field(ge=0, lt=2**31)]
 Document = Annotated[dict[str, Any], AfterValidator(_shallow)]
@@ -78,12 +84,21 @@ class RunFacts(BaseModel):
     iterations: Count
     engine_version: Count
     versions: dict[Role, Count] = Field(FIRST_VERSIONS, min_length=2)
+    sources: dict[Annotated[str, StringConstraints(pattern=r"^\w{1,40}$")], Hash] = Field({}, max_length=20)
     platform: Words | None
     digest: Words | None
     columns: list[Annotated[str, StringConstraints(pattern=r"^[^\x00]*$")]]
     summary: Document | None
     spec: Annotated[Document, AfterValidator(_whole_spec)]
     description: Description | None = None
+    size: int | None = None
+    """In a folder, the bytes of the run's other files."""
+
+    @classmethod
+    def not_begun(cls, spec: dict[str, Any], iterations: int, versions: dict[str, int], sources: Sources) -> Self:
+        nothing = {"iteration": 0, "platform": None, "digest": None, "summary": None, "columns": ["best"]}
+        needs = {"engine_version": ENGINE_VERSION, "versions": versions, "sources": sources}
+        return cls.model_validate({"status": "paused", "spec": spec, "iterations": iterations} | needs | nothing)
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -124,6 +139,8 @@ class Manifest(BaseModel):
         min_length=1, max_length=MAX_RUNS + 1
     )
     """The names of their folders. A sweep's members come first: one seed after another, in the order of the cells."""
+    planned: list[RunFacts] = Field([], max_length=MAX_RUNS)
+    """From `--out`, a member of each cell before it has begun. It stands in for those that have no files yet."""
 
     @property
     def members(self) -> list[str]:
@@ -141,8 +158,18 @@ class Manifest(BaseModel):
             seeds, rest = divmod(len(self.members), len(self.sweep.cells))
             if rest or seeds < len(self.sweep.seeds or ()):
                 raise ValueError("some of the sweep's runs are missing")
+            planned_bytes = sum(len(orjson.dumps(facts.spec)) for facts in self.planned) * seeds
+            if self.planned and not (self.sweep.seeds and len(self.planned) == len(self.sweep.cells)):
+                raise ValueError("its planned runs are not those of its cells")
+            if planned_bytes > 2 * MAX_STORED_BYTES:
+                raise ValueError("its planned runs are larger than a sweep's may be")
         return self
 
 
 def path_of(run_name: str, file: str) -> str:
     return f"{RUNS_FOLDER}/{run_name}/{file}"
+
+
+def unfinished_path_of(run_name: str) -> str:
+    """In a folder from `--out`, the bundle of a run that has begun and not finished."""
+    return f"{RUNS_FOLDER}/{run_name}.unfinished.zip"

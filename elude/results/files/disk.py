@@ -3,15 +3,25 @@
 import errno
 import os
 import shutil
+import socket
 import stat
 import tempfile
+import time
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+from zlib import crc32
 
 from elude.core.errors import EludeError, InputError
 
 PathName = str | os.PathLike[str]
+
+HOST = f"{crc32(os.fsencode(socket.gethostname())):08x}"
+ABANDONED_SECONDS = 24 * 3600
+
+
+class CannotWrite(EludeError):
+    """The disk is full or failing."""
 
 
 def made_folder(*parts: PathName) -> Path:
@@ -25,12 +35,12 @@ def made_folder(*parts: PathName) -> Path:
     return folder
 
 
-def write_file(pieces: Iterable[bytes], path: PathName) -> Path:
-    write_files({(target := Path(path).expanduser()): pieces})
+def write_file(pieces: Iterable[bytes], path: PathName, durable: bool = True) -> Path:
+    write_files({(target := Path(path).expanduser()): pieces}, durable)
     return target
 
 
-def write_files(files: Mapping[Path, Iterable[bytes]]) -> None:
+def write_files(files: Mapping[Path, Iterable[bytes]], durable: bool = True) -> None:
     """No earlier file is replaced until all of the new ones are on the disk. They then appear in this order."""
     with ExitStack() as stack:
         for path, pieces in reversed([*files.items()]):
@@ -38,7 +48,7 @@ def write_files(files: Mapping[Path, Iterable[bytes]]) -> None:
                 direct = is_stream(path)
                 with path.open("ab") if direct else stack.enter_context(drafted(path)).open("wb") as file:
                     file.writelines(pieces)
-                    if not direct:
+                    if durable and not direct:
                         file.flush()
                         os.fsync(file.fileno())
 
@@ -47,16 +57,38 @@ def write_files(files: Mapping[Path, Iterable[bytes]]) -> None:
 def drafted(path: Path) -> Iterator[Path]:
     """An empty file that takes the place of `path`, or of the file to which that links, unless the block raises."""
     target = Path(os.path.realpath(path))
-    draft = target.with_name(f".{os.urandom(4).hex()}.part")
+    draft = draft_beside(target)
     with writing_to(path):
-        draft.touch()
         try:
+            draft.touch()
             if target.exists():
                 shutil.copymode(target, draft)
             yield draft
             draft.replace(target)
         finally:
             draft.unlink(missing_ok=True)
+
+
+def draft_beside(path: Path) -> Path:
+    """Its name says whose it is, for `remove_abandoned_drafts`."""
+    return path.with_name(f".{HOST}-{os.getpid()}-{os.urandom(4).hex()}.part")
+
+
+def remove_abandoned_drafts(folder: Path) -> None:
+    """Those of processes that were killed. Of another machine's, only age tells that."""
+    for draft in folder.glob(".????????-*-????????.part"):
+        with suppress(OSError, ValueError):
+            host, process, _ = draft.stem[1:].split("-")
+            if (host == HOST and _has_ended(int(process))) or time.time() - draft.stat().st_mtime > ABANDONED_SECONDS:
+                shutil.rmtree(draft) if draft.is_dir() else draft.unlink()
+
+
+def _has_ended(process: int) -> bool:
+    try:
+        os.kill(process, 0)
+    except ProcessLookupError:
+        return True
+    return False
 
 
 def is_stream(path: Path) -> bool:
@@ -85,5 +117,5 @@ def writing_to(path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        blame = EludeError if error.errno in {errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO} else InputError
+        blame = CannotWrite if error.errno in {errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO} else InputError
         raise blame(f"cannot write {path}: {error.strerror}") from None

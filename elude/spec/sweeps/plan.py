@@ -34,10 +34,10 @@ class Sweep:
     """The spec as it was given, with its seed."""
 
     @classmethod
-    def parse(cls, given: Mapping[str, Any]) -> "Sweep":
+    def parse(cls, given: Mapping[str, Any], drawn: int | None = None) -> "Sweep":
         """Validates every member, raising `SpecError` for the first cell that is at fault or repeats another."""
         data = _as_plain(given)
-        planner = _Planner(data | {"sweep": without_dust(data.get("sweep"))})
+        planner = _Planner(data | {"sweep": without_dust(data.get("sweep"))}, drawn)
         cells = planner.distinct()
         planner.check_random_axes(cells)
         return planner.sweep([cell for _, cell in cells])
@@ -89,11 +89,12 @@ class Sweep:
 
 
 class _Planner:
-    def __init__(self, data: Json) -> None:
+    def __init__(self, data: Json, drawn: int | None = None) -> None:
         own = {key: value for key, value in data.items() if key in SweepOutline.model_fields}
         outline = validate(SweepOutline, own | {"sweep": {} if data.get("sweep") is None else data["sweep"]})
         self.labels, self.settings = outline.labels_alone(), outline.sweep
-        self.seeds = outline.sweep.listed(secrets.randbelow(2**31) if outline.seed is None else outline.seed)
+        drawn = secrets.randbelow(2**31) if drawn is None else drawn
+        self.seeds = outline.sweep.listed(drawn if outline.seed is None else outline.seed)
         self.seed = self.seeds[0] if outline.seed is None else outline.seed
         self.base = {key: value for key, value in data.items() if key != "sweep"} | {"seed": self.seed}
         as_json(data)  # refuses what cannot be stored
@@ -146,8 +147,11 @@ def _as_plain(given: Mapping[str, Any]) -> Json:
     return json.loads(json.dumps(dict(given), default=plain))
 
 
-def parse(data: Mapping[str, Any]) -> Spec | Sweep:
-    return Sweep.parse(data) if "sweep" in data else Spec.parse(data)
+def parse(data: Mapping[str, Any], drawn: int | None = None) -> Spec | Sweep:
+    """`drawn` takes the place of a random seed, if it needs one."""
+    if "sweep" in data:
+        return Sweep.parse(data, drawn)
+    return Spec.parse({**data, "seed": drawn} if data.get("seed") is None else data)
 
 
 def plain(value: Any) -> Any:

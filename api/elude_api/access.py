@@ -58,10 +58,10 @@ def check_own(caller: Caller, kind: str, item_id: str, submitter: str) -> None:
         raise HTTPException(403, f"{kind} {item_id} is {submitter}'s; members can change and share only their own")
 
 
-def allows(caller: Caller, run: Run, change: control.Change) -> bool:
-    """Whether the server would make this change now. Pages offer just those."""
+def allows(caller: Caller, run: Run, change: control.Change, status: str | None = None) -> bool:
+    """Whether the server would make this change, now or else in `status`. Pages offer just those."""
     try:
-        return caller.may_change(run.owner) and not control.objection(run, change)
+        return caller.may_change(run.owner) and not control.objection(run, change, status)
     except MissingKind:
         return False
 

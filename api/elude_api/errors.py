@@ -12,6 +12,7 @@ from sqlalchemy.exc import DBAPIError
 from starlette.requests import ClientDisconnect
 
 from elude.core.errors import EludeError, Fault, InputError, SpecError
+from elude.core.validation import explained
 from elude.results.files.tabular import MissingExtra
 from elude.spec.description import OtherVersion
 from elude_store.database import in_one_line, is_outage
@@ -61,7 +62,7 @@ async def _elude_error(_: Request, error: Any) -> Response:
 
 
 async def _bad_parameter(_: Request, error: Any) -> Response:
-    faults = (Fault(".".join(map(str, fault["loc"][1:])), fault["msg"]) for fault in error.errors())
+    faults = (Fault(".".join(map(str, fault["loc"][1:])), explained(fault)) for fault in error.errors())
     return refusal(422, SpecError(*faults))
 
 

@@ -6,6 +6,7 @@ from typing import Annotated
 from fastapi import Query
 
 PageNumber = Annotated[int, Query(alias="page", ge=1)]
+Words = Annotated[str, Query(max_length=500)]
 
 
 class Pager:

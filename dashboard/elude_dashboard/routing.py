@@ -13,6 +13,7 @@ from sqlalchemy.exc import DBAPIError
 from starlette.exceptions import HTTPException
 
 from elude.core.errors import EludeError, InputError
+from elude.core.validation import explained
 from elude_api.addresses import BrowserKeys, new_key
 from elude_api.callers import Caller, account_of
 from elude_api.sign_ins import HINT
@@ -86,7 +87,7 @@ def _refusal(request: Request, error: Exception) -> Response:
     if isinstance(error, HTTPException):
         status, message = error.status_code, error.detail
     elif isinstance(error, RequestValidationError):
-        status, message = 422, "; ".join(f"{fault['loc'][-1]}: {fault['msg']}" for fault in error.errors())
+        status, message = 422, "; ".join(f"{fault['loc'][-1]}: {explained(fault)}" for fault in error.errors())
     elif isinstance(error, DBAPIError):
         if not is_outage(error):
             raise error

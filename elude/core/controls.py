@@ -22,3 +22,5 @@ class Controls:
     replay_options: tuple[ReplayOption, ...] = ()
     phase_choices: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     """The settings of a new phase that are lists, and the values from which each is picked."""
+    extension_note: str = ""
+    """What **Extend** says, if a run does not grow by just the iterations that are asked for."""

@@ -1,5 +1,6 @@
 """Errors whose message is meant for the user."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from difflib import get_close_matches
@@ -21,8 +22,13 @@ class Fault:
     message: str
     line: int | None = None
 
+    @property
+    def place(self) -> str:
+        """`field` for people. An axis stays as it was typed."""
+        return self.field if self.field.startswith(("sweep.grid.", "sweep.random.")) else counted_from_1(self.field)
+
     def __str__(self) -> str:
-        place = ", ".join(filter(None, [f"line {self.line}" if self.line else "", self.field]))
+        place = ", ".join(filter(None, [f"line {self.line}" if self.line else "", self.place]))
         return f"{place}: {self.message}" if place else self.message
 
 
@@ -39,6 +45,18 @@ class SpecError(InputError):
     @classmethod
     def at(cls, field: str, message: str, line: int | None = None) -> "SpecError":
         return cls(Fault(field, message, line))
+
+
+def counted_from_1(path: str, between: str = ", ") -> str:
+    """A dotted path as people count: `problem.phases.1.tasks` is "problem, phase 2, tasks"."""
+
+    def item(found: re.Match[str]) -> str:
+        name = found["list"] or ""
+        noun = name[:-1] if name in {"phases", "variants", "tags"} else f"{name} item".strip()
+        return f"\n{noun} {int(found['index']) + 1}\n"
+
+    parts = re.sub(r"(?<![^.])(?:(?P<list>[^.]{1,100})\.)??(?P<index>[0-9]{1,9})(?![^.])", item, path).split("\n")
+    return between.join(filter(None, (part.strip(".") for part in parts)))
 
 
 def suggest(given: object, known: Iterable[str]) -> str:

@@ -7,7 +7,7 @@ from datetime import date
 from typing import Any, TypeVar, get_args
 
 from pydantic import BaseModel, ValidationError
-from pydantic_core import ErrorDetails
+from pydantic_core import ErrorDetails, ErrorType
 
 from elude.core.errors import Fault, SpecError, suggest
 from elude.core.settings import FromFile
@@ -16,6 +16,29 @@ Model = TypeVar("Model", bound=BaseModel)
 
 MOST_FAULTS = 20
 COMMA_FIX = "write numbers with a decimal point and no thousands separator, as in 0.5 or 1000"
+WANTED = {
+    "int_from_float": "should be a valid integer, that is a whole number",
+    "int_.*": "should be a whole number",
+    "(float|decimal)_(type|parsing)": "should be a number",
+    "finite_number": "should be a finite number",
+    "bool_.*": "should be true or false",
+    "greater_than": "should be above {gt}",
+    "greater_than_equal": "should be at least {ge}",
+    "less_than": "should be below {lt}",
+    "less_than_equal": "should be at most {le}",
+    "multiple_of": "should be a multiple of {multiple_of}",
+    "string_(type|unicode)": "should be text",
+    "string_too_short": "needs at least {min_length} characters",
+    "string_too_long": "takes at most {max_length} characters",
+    "string_pattern_mismatch": "should be of the form {pattern}",
+    "too_short": "needs at least {min_length} values",
+    "too_long": "takes at most {max_length} values",
+    "(list|tuple|set|frozen_set|iterable)_type": "should be a list, in square brackets",
+    "(model|model_attributes|dataclass|dict|mapping)_type": "should be a block of 'key: value' settings",
+    "union_tag_invalid": "its {discriminator} should be one of {expected_tags}",
+    "union_tag_not_found": "needs a {discriminator}",
+}
+"""By pydantic's type of error."""
 
 
 def validate(model: type[Model], data: object, prefix: str = "") -> Model:
@@ -28,16 +51,16 @@ def validate(model: type[Model], data: object, prefix: str = "") -> Model:
         around = {detail["loc"][:depth] for detail in details for depth in range(len(detail["loc"]))}
         details = [detail for detail in details if not (detail["type"] == "too_short" and detail["loc"] in around)]
         # A misspelt key is also a missing one; the misspelling is the cause.
-        details.sort(key=lambda detail: detail["type"] != "extra_forbidden")
+        details.sort(key=lambda detail: (detail["type"] != "extra_forbidden", not _is_bare_list(detail)))
         faults: dict[str, Fault] = {}
         for detail in details[:MOST_FAULTS]:
-            for fault in _explain(model, detail, prefix):
+            for fault in _faults(model, detail, prefix):
                 faults.setdefault(fault.field, fault)
         raise SpecError(*faults.values()) from None
 
 
-def _explain(model: type[BaseModel], detail: ErrorDetails, prefix: str) -> Iterator[Fault]:
-    kind, given, cause = detail["type"], detail["input"], detail.get("ctx", {}).get("error")
+def _faults(model: type[BaseModel], detail: ErrorDetails, prefix: str) -> Iterator[Fault]:
+    kind, cause = detail["type"], detail.get("ctx", {}).get("error")
     unknown_key = kind in {"extra_forbidden", "invalid_key"}
     path, block = _follow(model, detail["loc"][:-1] if unknown_key else detail["loc"])
     path = [prefix, *path, *(str(key)[:100] for key in detail["loc"][-1:] if unknown_key)]
@@ -46,24 +69,43 @@ def _explain(model: type[BaseModel], detail: ErrorDetails, prefix: str) -> Itera
         for fault in cause.faults:
             yield Fault(".".join(filter(None, [*path, fault.field])), fault.message)
         return
-    if unknown_key:
-        message = f"unknown setting; {_fix_for_key(path[-1], model, block)}"
-    elif kind == "missing":
-        message = "this setting is required; add it"
-    elif kind == "value_error":
-        message = str(cause)
-    elif kind == "string_type" and isinstance(given, int | float | date):
-        message = f"{reprlib.repr(given)} was not read as text; put it in quotes"
-    elif isinstance(given, str) and re.fullmatch(r"\s*[-+]?[\d.]+(,\d+)+\s*", given[:100]):
-        message = f"{given!r} has a comma; {COMMA_FIX}"
-    elif kind in {"literal_error", "enum"}:
-        choices = re.findall(r"'([^']*)'", str(detail["ctx"]["expected"])) or [str(detail["ctx"]["expected"])]
-        message = f"{reprlib.repr(given)} is not known; {suggest(given, choices)}"
-    else:
-        wanted = "should be a block of 'key: value' settings" if kind in {"model_type", "dict_type"} else detail["msg"]
-        shown = "nothing" if given is None else reprlib.repr(given)
-        message = f"{re.sub('^Input |, (unable to parse|got a number).*', '', wanted)}; got {shown}"
+    message = f"unknown setting; {_fix_for_key(path[-1], model, block)}" if unknown_key else explained(detail)
     yield Fault(".".join(filter(None, path)), message)
+
+
+def explained(detail: ErrorDetails) -> str:
+    """What is wrong with one value, whichever of pydantic's checks found it."""
+    kind, given, context = detail["type"], detail["input"], detail.get("ctx", {})
+    shown = "nothing" if given is None else reprlib.repr(given)
+    if _is_bare_list(detail):
+        return f"a list goes in square brackets, as in [{given[:200]}]"
+    if kind == "missing":
+        return "one more value is needed" if isinstance(given, list | tuple) else "this setting is required; add it"
+    if kind in {"value_error", "assertion_error"}:
+        return str(context["error"])
+    if kind == "string_type" and isinstance(given, int | float | date):
+        return f"{shown} was not read as text; put it in quotes"
+    if isinstance(given, str) and re.fullmatch(r"\s*[-+]?[\d.]+(,\d+)+\s*", given[:100]):
+        return f"{given!r} has a comma; {COMMA_FIX}"
+    if kind in {"literal_error", "enum"}:
+        choices = re.findall(r"'([^']*)'", str(context["expected"])) or [str(context["expected"])]
+        return f"{shown} is not known; {suggest(given, choices)}"
+    if kind not in get_args(ErrorType):  # a plug-in's own, in its author's words
+        return detail["msg"]
+    wanted = next((words for kinds, words in WANTED.items() if re.fullmatch(kinds, kind)), "does not fit here")
+    values = {name: _limit(value) for name, value in context.items()}
+    return re.sub(r"( 1 \w+)s$", r"\1", wanted.format_map(values)) + f"; got {shown}"
+
+
+def _limit(value: object) -> str:
+    return f"{value:,}".removesuffix(".0") if isinstance(value, int | float) else str(value)
+
+
+def _is_bare_list(detail: ErrorDetails) -> bool:
+    """Whether a list was wanted, and numbers were given with nothing but commas around them."""
+    given = detail["input"]
+    numbers = isinstance(given, str) and re.fullmatch(r"[-+\d.]+(, +[-+\d.]+)+", given[:200])
+    return bool(numbers) and detail["type"] in {"list_type", "tuple_type"}
 
 
 def _fix_for_key(key: str, model: type[BaseModel], block: type[BaseModel]) -> str:

@@ -7,6 +7,7 @@ from itertools import islice
 from textwrap import shorten
 from typing import Any
 
+from elude.core.errors import counted_from_1
 from elude.spec.sameness import fingerprint, without_dust
 
 Scalar = float | int | bool | str | None
@@ -35,7 +36,7 @@ def as_text(value: Any) -> str:
         return "+".join(map(as_text, value)) or "none"
     if isinstance(value, float):
         return repr(without_dust(value)).removesuffix(".0")
-    return "none" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
+    return "default" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
 
 
 def as_scalar(value: Any, number: int) -> Scalar:
@@ -144,7 +145,7 @@ def _short_name(steps: Sequence[str], unique: bool) -> str:
     if steps[-1] == "kind":
         return ".".join(steps[:-1])
     if any(map(str.isdecimal, steps)):
-        return ".".join(steps[1:])
+        return counted_from_1(".".join(steps[1:]), " ")
     return steps[-1] if unique else ".".join(steps)
 
 

@@ -2,12 +2,14 @@
 
 import io
 import re
+import sys
 from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any
 
 from ruamel.yaml import YAML, MappingNode, Node, ScalarNode, SequenceNode
 from ruamel.yaml.composer import Composer, MaxDepthExceededError
+from ruamel.yaml.emitter import Emitter
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 from ruamel.yaml.reader import ReaderError
 from ruamel.yaml.representer import SafeRepresenter
@@ -186,7 +188,14 @@ class _Representer(SafeRepresenter):
     """Writes text of several lines, such as a maze, as it looks."""
 
     def represent_scalar(self, tag: Any, value: Any, style: Any = None, anchor: Any = None) -> Any:
-        return super().represent_scalar(tag, value, "|" if "\n" in value else style, anchor)
+        # Only double quotes can hold every text, such as one with Windows line ends or a leading blank line.
+        if not value.replace("\n", "").isprintable() or ("\n" in value and value[0].isspace()):
+            style = '"'
+        elif "\n" in value:
+            style = "|"
+        elif value.startswith((":", "?")):  # which ruamel would leave bare within braces, and then refuse
+            style = "'"
+        return super().represent_scalar(tag, value, style, anchor)
 
     def represent_mapping(self, tag: Any, mapping: Any, flow_style: Any = None) -> Any:
         node = super().represent_mapping(tag, mapping, flow_style)
@@ -196,10 +205,19 @@ class _Representer(SafeRepresenter):
         return node
 
 
+class _Emitter(Emitter):
+    """Breaks long lists, but no text: ruamel's folding adds and drops spaces."""
+
+    def process_scalar(self) -> None:
+        width, self.best_width = self.best_width, sys.maxsize
+        super().process_scalar()
+        self.best_width = width
+
+
 def write(data: Any) -> str:
     """`data` as YAML for people to read and edit, in its own order."""
     writer, out = YAML(typ="safe", pure=True), io.StringIO()
     writer.sort_base_mapping_type_on_output = False  # type: ignore[assignment]
-    writer.Representer, writer.width = _Representer, 100
+    writer.Representer, writer.Emitter, writer.width = _Representer, _Emitter, 100
     writer.dump(data, out)
     return out.getvalue()

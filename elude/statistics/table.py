@@ -85,9 +85,7 @@ def analyse(groups: Sequence[Group], measure: str | None = None) -> Json:
         verdict = [ranking["verdict"], *_runs_without_a_value(rows, known[chosen])]
     statuses = Counter(member.status for group in groups for member in group.members)
     if others := [f"{count:,} {status}" for status, count in statuses.items() if status != "finished"]:
-        verdict.append(
-            f"There are {statuses['finished']:,} finished runs of {statuses.total():,} ({', '.join(others)})."
-        )
+        verdict.append(f"Runs finished: {statuses['finished']:,} of {statuses.total():,} ({', '.join(others)}).")
     return {
         "measures": [{"name": each.name, "label": each.label, "better": each.better} for each in known.values()],
         "measure": chosen,

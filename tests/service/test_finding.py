@@ -34,7 +34,7 @@ def test_a_sweep_is_named_tagged_searched_and_exported(server, tmp_path):
         client.call("POST", f"/api/sweeps/{sweep}/seeds", json={"seeds": 1})
         client.wait(sweep)
         bundle = client.export(sweep, tmp_path / "sweep.zip")
-        assert elude.load_result(bundle).name == labels["name"]
+        assert elude.load_result(bundle).spec.name == labels["name"]
         client.delete(sweep)
         client.import_bundle(bundle)
         assert found(tag="kept, for now") == [sweep]

@@ -112,7 +112,7 @@ def test_a_name_stays_as_it_was_typed_wherever_it_occurs(form, name):
     member = sweep.cells[0].stored(0)
     names = [sweep.name, *member["tags"], member["notes"], *(each["name"] for each in member["problem"]["species"])]
     assert names == [name] * 5
-    assert sweep.cells[0].label == f"{name}, species.1.name={name}, notes={name}"
+    assert sweep.cells[0].label == f"{name}, species item 2 name={name}, notes={name}"
 
 
 @pytest.mark.parametrize("name", ["007", "0x10", "1_000"])
@@ -166,19 +166,22 @@ def test_line_ends_change_neither_the_spec_nor_the_line_of_a_fault(form, end):
         ("", ["empty"]),
         ("- 1", ["not a block"]),
         (CLEAN.replace("eat_radius", "eat_raduis"), ["line 5", "problem.eat_raduis", "did you mean 'eat_radius'"]),
-        (CLEAN.replace("iterations: 20", "iteratons: 20"), ["problem.phases.1.iteratons", "'iterations'"]),
-        (CLEAN.replace("hunting", "huntng"), ["line 7", "problem.phases.0.tasks", "'hunting'"]),
+        (CLEAN.replace("iterations: 20", "iteratons: 20"), ["problem, phase 2, iteratons", "'iterations'"]),
+        (CLEAN.replace("hunting", "huntng"), ["line 7", "problem, phase 1, tasks", "'hunting'"]),
         (CLEAN.replace("kind: elude", "kind: elud"), ["line 10", "learner.kind", "did you mean 'elude'"]),
         (CLEAN.replace("kind: elude", "kind: os.system"), ["learner.kind", "installed"]),
         (CLEAN.replace("kind: elude", "kind: classifier"), ["learner.kind", "cannot learn 'world'", "pso"]),
         (CLEAN + "  slots: 3", ["learner.slots", "belongs under 'archive'"]),
-        (CLEAN + "  particles: many", ["line 11", "learner.particles", "integer", "'many'"]),
+        (CLEAN + "  particles: many", ["line 11", "learner.particles", "whole number", "'many'"]),
         (CLEAN + "  particles: true", ["learner.particles", "not a switch"]),
-        (CLEAN + "  particles: 2.5", ["learner.particles", "integer"]),
-        (CLEAN + "  particles: -1", ["learner.particles", "greater than or equal to 1"]),
+        (CLEAN + "  particles: 2.5", ["learner.particles", "whole number"]),
+        (CLEAN + "  particles: -1", ["learner.particles", "should be at least 1; got -1"]),
+        ("problem: {kind: world, phases: [{tasks: []}]}", ["phase 1, tasks: needs at least 1 value; got"]),
+        ("problem: {kind: gym, hidden: '8, 8'}", ["problem.hidden: a list goes in square brackets, as in [8, 8]"]),
+        ("problem: {kind: gym, fitness_range: [1]}", ["fitness_range item 2: one more value is needed"]),
         (CLEAN + "  inertia: .nan", ["learner.inertia", "finite"]),
         (CLEAN + "  particles: 4", ["learner.sub_swarms", "lower sub_swarms to 4"]),
-        (CLEAN + "  archive: {strategies: [[1.0, 2.0]]}", ["learner.archive.strategies.0", "77"]),
+        (CLEAN + "  archive: {strategies: [[1.0, 2.0]]}", ["learner.archive, strategies item 1", "77"]),
         (CLEAN.replace("seed: 1", "seed: -1"), ["line 2", "seed"]),
         ("problem: maze\nlearner: TD", ["line 2", "write {kind: classifier, case: td}"]),
         ("problem: {kind: maze, map_file: maze.txt}", ["problem.map_file"]),
@@ -245,7 +248,7 @@ def test_input_past_a_limit_is_refused_under_caps_on_memory_and_work(tmp_path):
     )
     assert done.returncode == 0, done
     for name, message in zip(PAST_A_LIMIT, done.stdout.splitlines(), strict=True):
-        assert "limit" in message or "less than or equal" in message, name
+        assert "limit" in message or "at most" in message, name
 
 
 PIECES = st.sampled_from(

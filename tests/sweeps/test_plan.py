@@ -128,7 +128,7 @@ def test_long_values_are_labelled_by_what_sets_them_apart(base, path, values, sh
 
 
 BLOCKS = st.recursive(
-    st.none() | st.sampled_from([1, 1.0, "1", "", "none", "a" * 70, "a" * 71, "a\nb"]),
+    st.none() | st.sampled_from([1, 1.0, "1", "", "none", "default", "a" * 70, "a" * 71, "a\nb"]),
     lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.sampled_from(["kind", "x"]), inner),
     max_leaves=4,
 )
@@ -200,7 +200,10 @@ def test_draws_stay_within_their_ends(kind, ends, share):
         ({"grid": {"learner.archve.slots": [1]}}, "did you mean 'archive'"),
         ({"grid": {"problem.phses.0.iterations": [1]}}, "did you mean 'phases'"),
         ({"grid": {"restart_every": [1]}}, "learner.restart_every"),
-        ({"variants": [{}, {"learner": {"inertai": 1}}]}, "sweep.variants.1.learner.inertai: unknown setting; did you"),
+        (
+            {"variants": [{}, {"learner": {"inertai": 1}}]},
+            "sweep, variant 2, learner.inertai: unknown setting; did you",
+        ),
         ({"random": {"samples": 2, "axes": {"learner.socail": {"range": [0, 1]}}}}, "did you mean 'social'"),
         ({"random": {"samples": 2, "axes": {"learner.social": {"rnge": [0, 1]}}}}, "did you mean 'range'"),
         ({"random": {"samples": 2, "axes": {"learner.social": [0, 1]}}}, "a range or a set of choices"),
@@ -214,8 +217,9 @@ def test_draws_stay_within_their_ends(kind, ends, share):
         ({"grid": {"learner.inertia": [1]}, "variants": [{"learner": {"inertia": 2}}]}, "an axis too"),
         ({"variants": [{"seed": 3}]}, "the same seeds"),
         ({"seeds": [1, 2, 1]}, "seed 1 is listed twice"),
-        ({"seeds": [1, -2]}, "sweep.seeds.1"),
-        ({"variants": [{"name": "a"}, {"name": "a"}]}, "sweep.variants.1: give this variant"),
+        ({"seeds": [1, -2]}, "sweep, seeds item 2"),
+        ({"seeds": "1, 2, 3"}, "sweep.seeds: a list goes in square brackets"),
+        ({"variants": [{"name": "a"}, {"name": "a"}]}, "sweep, variant 2: give this variant"),
         ({"grid": {"problem.size": [10**30]}}, "cannot be stored"),
         ({"grid": {"learner.inertia": [math.nan]}}, "finite"),
         ({"seeds": 0}, "sweep.seeds"),
@@ -321,7 +325,7 @@ TWINS = [
     ({"grid": {"learner.inertia": [0.3, 0.1 + 0.2]}}, "0.3 is listed twice"),
     ({"grid": {"learner.inertia": [1 / 3, 1 - 2 / 3]}}, "the same run"),
     ({"grid": {"problem.phases.0.tasks": ["grazing + survival", ["Survival", "grazing"]]}}, "the same run"),
-    ({"variants": [{"name": "a"}, {"name": "b", "learner.inertia": 1.0}]}, "sweep.variants.1: the cells 'a' and 'b'"),
+    ({"variants": [{"name": "a"}, {"name": "b", "learner.inertia": 1.0}]}, "sweep, variant 2: the cells 'a' and 'b'"),
     ({"variants": [{"learner.inertia": 0.3}, {"learner.inertia": 0.1 + 0.2}]}, "the same run"),
     (
         {"grid": {"problem.phases.0.iterations": [3, 4], "problem.phases.*.iterations": [5, 6]}},

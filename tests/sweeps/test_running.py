@@ -259,5 +259,5 @@ def test_a_bad_reference_is_explained(earlier):
         ({"run": earlier, "iteration": 61}, "only 60 iterations"),
         (elude.run(small_world(4)), "no strategy"),
     ):
-        with pytest.raises(SpecError, match=f"learner.archive.from_runs.0: .*{words}"):
+        with pytest.raises(SpecError, match=f"learner.archive, from_runs item 1: .*{words}"):
             prepare(archive_from([reference]))

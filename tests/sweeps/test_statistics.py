@@ -98,7 +98,7 @@ def test_only_finished_runs_count():
     result = analyse([group, Group("empty", {"x": 2})])
     columns = as_columns(result["table"])
     assert [columns[name] for name in ("runs", "n", "failed", "m_mean")] == [[4, 0], [2, 0], [0, 0], [2, None]]
-    assert "2 finished runs of 4 (1 running, 1 cancelled)" in result["verdict"]
+    assert "Runs finished: 2 of 4 (1 running, 1 cancelled)" in result["verdict"]
     assert "No finished run measures time in 'empty'" in result["verdict"]
     with pytest.raises(InputError, match="did you mean 'm'"):
         analyse([group], "mm")

@@ -143,7 +143,7 @@ def result(monkeypatch):
 def test_a_run_that_was_tried_again_counts_once(result):
     found = analyse(group_runs([replace(result, status="failed"), result, result]))
     assert found["table"][0]["measures"]["regret"]["invalid"] == 0
-    assert "1 finished runs of 3 (2 duplicate)" in found["verdict"]
+    assert "Runs finished: 1 of 3 (2 duplicate)" in found["verdict"]
 
 
 @pytest.mark.parametrize("status", ["running", "paused", "failed", "cancelled"])

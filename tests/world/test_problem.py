@@ -42,7 +42,7 @@ def phase(**settings):
     ("settings", "field", "message"),
     [
         ({"agnets": 3}, "agnets", "did you mean 'agents'"),
-        ({"food": -1}, "food", "greater than or equal to 0"),
+        ({"food": -1}, "food", "at least 0"),
         ({"speed": float("nan")}, "speed", "finite"),
         ({"phases": []}, "phases", "at least 1"),
         ({"agents": 4000, "steps": 100_000}, "steps", "most work allowed"),
@@ -53,7 +53,7 @@ def phase(**settings):
         (phase(tasks=[]), "phases.1.tasks", "at least"),
         (phase(tasks=[3]), "phases.1.tasks", "list of task names"),
         (phase(world={"fod": 3}), "phases.1.world.fod", "did you mean 'food'"),
-        (phase(world={"food": -3}), "phases.1.world.food", "greater than or equal to 0"),
+        (phase(world={"food": -3}), "phases.1.world.food", "at least 0"),
         (phase(world={"hidden": 3}), "phases.1.world.hidden", "shape cannot change"),
         (phase(world={"size": 1e6}), "phases.1.world.eat_radius", "too small"),
         (phase(world={"agents": 4000, "steps": 100_000}), "phases.1.world", "most work allowed"),

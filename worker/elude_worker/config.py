@@ -7,6 +7,7 @@ from pydantic import Field, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from elude.core.errors import InputError
+from elude.core.validation import explained
 from elude_store.database import Database
 from elude_store.folder import DataFolder
 
@@ -30,7 +31,7 @@ class Config(BaseSettings):
         try:
             return cls()
         except ValidationError as error:
-            faults = (f"ELUDE_{str(fault['loc'][0]).upper()}: {fault['msg']}" for fault in error.errors())
+            faults = (f"ELUDE_{str(fault['loc'][0]).upper()}: {explained(fault)}" for fault in error.errors())
             raise InputError("\n".join(faults)) from None
 
     @property

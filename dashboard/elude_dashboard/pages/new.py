@@ -26,6 +26,7 @@ from elude_api.bodies import Body
 from elude_api.jobs.computing import Computer, Computing, InTurn
 from elude_api.service import Service, TheService
 from elude_dashboard.cache import Cache
+from elude_dashboard.cloning import copy_of_run, copy_of_sweep
 from elude_dashboard.rendering import duration
 from elude_dashboard.routing import PageRoute, page
 from elude_dashboard.typed import with_typed_read
@@ -59,9 +60,9 @@ def new_page(
 ) -> Response:
     """Starts from a preset, or from a copy of a run or sweep."""
     if run:
-        spec = StoredRun.get(service.database, run).row.spec
+        spec = copy_of_run(StoredRun.get(service.database, run).row.spec, _schema())
     elif sweep:
-        spec = StoredSweep.get(service.database, sweep).spec
+        spec = copy_of_sweep(StoredSweep.get(service.database, sweep).spec)
     else:
         preset = preset or next(iter(presets()))
         if preset not in presets():
@@ -88,7 +89,7 @@ def _checked(service: Service, raw: bytes) -> str:
             planned = _planned(service, data)
         answer["runs"] = planned.size if isinstance(planned, Sweep) else 1
     except SpecError as error:
-        answer["faults"] = [asdict(fault) for fault in error.faults]
+        answer["faults"] = [asdict(fault) | {"place": fault.place} for fault in error.faults]
     # YAML can hold NaN and JSON cannot; the form then shows it as the text that it was.
     return json.dumps(json.loads(json.dumps(answer, skipkeys=True), parse_constant=str))
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, get_args
 
 from fastapi import APIRouter, BackgroundTasks, Request, Response
 
@@ -15,7 +15,7 @@ from elude.figures.curves import EDGE_ROWS, columns_of
 from elude.figures.runs import main_figure, run_pictures, side_figures
 from elude.figures.tables import headline_measures, phase_table
 from elude_api import bodies
-from elude_api.access import ReadableRun, Visitor
+from elude_api.access import ReadableRun, Visitor, allows
 from elude_api.attachments import file_name
 from elude_api.routes.results import Pixels, TheView
 from elude_api.service import Service, TheService
@@ -25,6 +25,8 @@ from elude_dashboard.rendering import fragment
 from elude_dashboard.routing import PageRoute, page
 from elude_dashboard.views import Since, cache_key, cards, json_view, length_of, spec_text
 from elude_store.records import StoredRun
+from elude_store.runs import Status
+from elude_store.scheduling.control import Change
 
 router = APIRouter(route_class=PageRoute)
 
@@ -45,6 +47,10 @@ def run_page(
         request,
         "run.html",
         can_change=caller.may_change(run.row.owner),
+        when={
+            change: " ".join(status for status in get_args(Status) if allows(caller, run.row, change, status))
+            for change in get_args(Change)
+        },
         sees_sweep=caller.can_browse or caller.sweep_id == run.row.sweep_id,
         controls=run.spec.problem.controls if run.spec.usable else Controls(),
         **_summary(run, service),

@@ -1,5 +1,7 @@
 """The list of sweeps, and one sweep as it fills in."""
 
+from functools import partial
+
 from fastapi import APIRouter, Request, Response
 
 from elude.core.contracts import Json
@@ -12,7 +14,7 @@ from elude_api.service import Service, TheService
 from elude_api.views.sweeps import leading_curves, progress_of, standing_of, table_of
 from elude_dashboard.cache import Cache
 from elude_dashboard.comparison import Choices, TheChoices, ranking
-from elude_dashboard.pager import PageNumber, Pager
+from elude_dashboard.pager import PageNumber, Pager, Words
 from elude_dashboard.rendering import fragment
 from elude_dashboard.routing import PageRoute, page
 from elude_dashboard.views import Since, cards, json_view, spec_text
@@ -26,11 +28,13 @@ _views: Cache[bytes] = Cache(size=16)
 
 
 @router.get("/sweeps")
-def sweep_list(_: Reader, service: TheService, request: Request, number: PageNumber = 1) -> Response:
+def sweep_list(
+    _: Reader, service: TheService, request: Request, search: Words = "", tag: Words = "", number: PageNumber = 1
+) -> Response:
     with service.database.read() as connection:
-        pager = Pager(number, sweeps.count(connection))
-        listed = [progress_of(*each) for each in sweeps.find(connection, pager.size, pager.offset)]
-    return page(request, "sweeps.html", sweeps=listed, pager=pager)
+        pager = Pager(number, sweeps.count(connection, search, tag))
+        listed = [progress_of(*each) for each in sweeps.find(connection, pager.size, pager.offset, search, tag)]
+    return page(request, "sweeps.html", sweeps=listed, pager=pager, filtered=bool(search or tag))
 
 
 @router.get("/sweeps/{sweep_id}")
@@ -41,20 +45,21 @@ def sweep_page(sweep: ReadableSweep, caller: Visitor, service: TheService, reque
 
 @router.get("/views/sweeps/{sweep_id}")
 def sweep_view(
-    sweep: ReadableSweep, service: TheService, view: TheView, choices: TheChoices, since: Since = None
+    sweep: ReadableSweep, caller: Visitor, service: TheService, view: TheView, choices: TheChoices, since: Since = None
 ) -> Response:
     state = standing_of(sweep, service)
     progress = (state["progress"], *sorted(state["counts"].items()))
     settled = None if state["status"] == "running" and not state["waiting"] else progress
     key = (sweep.row.id, state["status"], state["waiting"], settled, spec_text(sweep.spec), view, choices)
-    return json_view(_views.get(key, progress, lambda: to_json(_view(sweep, service, view, choices))), since)
+    build = partial(_view, sweep, service, view, choices, caller.can_browse)
+    return json_view(_views.get((key, caller.can_browse), progress, lambda: to_json(build())), since)
 
 
 def _spec(sweep: StoredSweep) -> Json:
     return {"spec": sweep.spec, "spec_text": spec_text(sweep.spec)}
 
 
-def _view(sweep: StoredSweep, service: Service, view: View, choices: Choices) -> Json:
+def _view(sweep: StoredSweep, service: Service, view: View, choices: Choices, can_browse: bool) -> Json:
     state = table_of(sweep, choices.measure, service)
     found = leading_curves(sweep, state["table"], choices.columns, view.points)
     figures = {each["column"]: curves_figure(each, view=view) for each in found}
@@ -68,6 +73,6 @@ def _view(sweep: StoredSweep, service: Service, view: View, choices: Choices) ->
         "waiting": state["waiting"],
         "live": state["status"] not in ENDED,
         "file": file_name(sweep.row.name, sweep.row.id, ""),
-        "html": fragment("sweep_parts.html", sweep=state, **context, **_spec(sweep)),
+        "html": fragment("sweep_parts.html", sweep=state, can_browse=can_browse, **context, **_spec(sweep)),
         "figures": cards(figures, length, wide=len(figures) == 1) + heat_map,
     }

@@ -43,16 +43,16 @@ _CHANGES: dict[Action, tuple[tuple[str, ...], dict[str, Any]]] = {
 _ALREADY_SO = {"cancel": ("cancelled",), "pause": ("paused",), "resume": run_queries.ACTIVE}
 
 
-def objection(run: run_queries.Run, action: Change) -> str | None:
-    """Why the run does not allow this now, if it does not. Only `extend` needs more than a brief row."""
+def objection(run: run_queries.Run, action: Change, status: str | None = None) -> str | None:
+    """Why the run does not allow this, now or else in `status`. Only `extend` needs more than a brief row."""
+    status = status or run.status
     if action == "delete":
-        return (
-            run.sweep_id and f"it belongs to sweep {run.sweep_id}, whose statistics count it; delete the sweep instead"
-        )
+        why = f"it belongs to sweep {run.sweep_id}, whose statistics count it; delete the sweep instead"
+        return why if run.sweep_id else None
     if action != "extend":
-        hint = "; extend it to carry on" if (action, run.status) == ("resume", "finished") else ""
-        return None if run.status in _CHANGES[action][0] else f"it is {run.status}{hint}"
-    if run.status == "cancelled":
+        hint = "; extend it to carry on" if (action, status) == ("resume", "finished") else ""
+        return None if status in _CHANGES[action][0] else f"it is {status}{hint}"
+    if status == "cancelled":
         return "it is cancelled"
     if run.sweep_id:
         return f"it belongs to sweep {run.sweep_id}, whose runs must stay comparable; submit a copy"

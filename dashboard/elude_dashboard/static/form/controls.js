@@ -1,50 +1,26 @@
-// One value's control, chosen by its JSON Schema. What does not parse is passed on as typed, for the server to explain.
+// One value's control, chosen by its JSON Schema.
 
 import { h } from "../lib/dom.js";
-import { asYaml, yamlOf } from "./draft.js";
+import { codec, isListOfTexts } from "./values.js";
 
-const NUMBER = /^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$/i;
-
-/** The schema without its choice of null, for which an empty control stands. */
-export function plain(schema) {
-  const choices = schema.anyOf?.filter(({ type }) => type !== "null");
-  return choices?.length === 1 ? { ...choices[0], ...schema, anyOf: undefined } : schema;
-}
-
-export const isLong = (schema) => schema.format === "textarea" || schema.maxLength > 1000;
+export const isLong = (schema) => schema.format === "textarea" || schema.maxLength > 1000 || isListOfTexts(schema);
 
 export function control(schema, value, id, changed) {
   if (schema.enum || schema.type === "boolean") return choice(schema, value, id, changed);
   if (schema.items?.enum) return chips(schema, value, id, changed);
-  const [parse, show] = codec(schema);
-  return h(isLong(schema) ? "textarea" : "input", {
+  const { read, show } = codec(schema);
+  const shown = value == null ? "" : show(value);
+  // An input would drop the line breaks.
+  const long = isLong(schema) || shown.includes("\n");
+  return h(long ? "textarea" : "input", {
     id,
-    value: value == null ? "" : show(value),
-    placeholder: schema.default == null ? "" : show(schema.default),
+    value: shown,
+    placeholder: schema.default == null ? "" : show(schema.default) || (isListOfTexts(schema) ? "One to a line" : ""),
     className: schema.format === "textarea" ? "code" : "",
-    ...isLong(schema) && { rows: schema.format ? 8 : 1 },
-    oninput: ({ target }) => changed(target.value.trim() ? parse(target.value) : undefined),
+    spellcheck: false,
+    ...long && { rows: schema.format ? 8 : 2 },
+    oninput: ({ target }) => changed(read(target.value)),
   });
-}
-
-function codec({ type, items }) {
-  const show = (value) => typeof value === "string" ? value : yamlOf(value) ?? JSON.stringify(value);
-  if (type === "string") return [(text) => text, show];
-  if (type === "integer" || type === "number") {
-    return [(text) => NUMBER.test(text.trim()) && Number.isFinite(Number(text)) ? Number(text) : text, show];
-  }
-  if (items?.type === "string") {
-    return [(text) => text.split(",").map((word) => word.trim()).filter(Boolean), (words) => [words].flat().join(", ")];
-  }
-  return [jsonOrYaml, show];
-}
-
-function jsonOrYaml(text) {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return asYaml(text);
-  }
 }
 
 function choice(schema, value, id, changed) {

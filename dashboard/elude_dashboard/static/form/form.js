@@ -1,41 +1,64 @@
 // The form, generated from the spec's JSON Schema, so that a plug-in's settings need no code here.
 
 import { $, $$, h, keepingFocus } from "../lib/dom.js";
-import { control, isLong, plain } from "./controls.js";
-import { isBlock, yamlOf } from "./draft.js";
+import { control, isLong } from "./controls.js";
+import { isBlock, plain, yamlOf } from "./values.js";
 
 const MOST_ITEMS = 100;
 const dotted = (path) => path.join(".");
 const words = (key) => `${key}`.replaceAll("_", " ").replace(/^./, (first) => first.toUpperCase());
 const about = (schema) => schema.description && h("small", {}, schema.description.replaceAll("`", ""));
+const isExtra = (schema) => schema.default === null || isBlock(schema.default);
 const faultLine = (path) => h("p", { className: "fault", id: `fault-${dotted(path)}` });
 
 export class Form {
   #opened = new Set();
   #faults = [];
+  #followers = [];
 
-  constructor(element, schema, draft) {
-    Object.assign(this, { element, schema, draft });
+  constructor(element, draft) {
+    Object.assign(this, { element, draft, schema: draft.schema });
   }
 
   render() {
     const { name, tags, notes, seed, fan_out, sweep } = this.schema.properties;
-    const problem = this.#kindOf("problem");
+    this.#followers = [];
     const hint =
       "Point at any setting and press Sweep to try several values of it. Variants and random search are written in the text.";
     const cards = [
-      this.#role("problem", problem),
-      this.#role("learner", this.#kindOf("learner", problem), problem),
+      this.#role("problem"),
+      this.#role("learner"),
       card(
         "Sweep",
-        this.#field(["sweep", "seeds"], sweep.properties.seeds),
+        this.#following(() => this.#field(["sweep", "seeds"], sweep.properties.seeds)),
         h("p", { className: "hint" }, hint),
         faultLine(["sweep"]),
       ),
-      card("About this run", this.#fields([], { name, tags, seed, fan_out, notes })),
+      card(
+        "About this run",
+        this.#following(() => this.#field(["name"], name)),
+        this.#fields([], { seed, fan_out, tags, notes }),
+      ),
     ];
     keepingFocus(this.element, () => this.element.replaceChildren(...cards));
     this.showFaults(this.#faults);
+  }
+
+  /** Renews the parts that an edit of another field may have changed. */
+  follow() {
+    for (const renew of this.#followers) renew();
+    this.showFaults(this.#faults);
+  }
+
+  #following(make) {
+    let part = make();
+    this.#followers.push(() => {
+      if (part.contains(document.activeElement)) return;
+      const stale = part;
+      part = make();
+      stale.replaceWith(part);
+    });
+    return part;
   }
 
   /** Puts each fault beside its field, or else beside the nearest block around it. */
@@ -43,36 +66,26 @@ export class Form {
     this.#faults = faults;
     for (const line of $$(".fault", this.element)) line.textContent = "";
     for (const input of $$("[aria-invalid]", this.element)) input.ariaInvalid = null;
-    for (const { field, message } of faults) {
+    for (const { field, place, message } of faults) {
       const steps = field.replace(/^sweep\.grid\./, "").split(".");
       const paths = steps.map((_, cut) => dotted(steps.slice(0, steps.length - cut)));
       const path = paths.find((each) => document.getElementById(`fault-${each}`));
       if (!path) continue;
-      document.getElementById(`fault-${path}`).append(path === paths[0] ? `${message} ` : `${field}: ${message} `);
+      document.getElementById(`fault-${path}`).append(path === paths[0] ? `${message} ` : `${place}: ${message} `);
       document.getElementById(`set-${path}`)?.setAttribute("aria-invalid", "true");
       const block = document.getElementById(`fault-${path}`).closest("details");
       if (block) block.open = true;
     }
   }
 
-  #kindOf(role, problem) {
-    const given = this.draft.get([role]);
-    if (typeof given === "string") this.draft.fill([role], { kind: given });
-    const name = `${this.draft.get([role, "kind"]) ?? problem?.["x-learner"] ?? ""}`.trim().toLowerCase();
-    return this.schema.$defs[`${role}.${name}`] ?? { title: name, properties: {} };
-  }
-
-  #role(role, kind, problem) {
-    const suits = (other) => !problem || other["x-family"] === problem["x-family"];
+  #role(role) {
+    const kind = this.draft.kindOf(role);
+    const suits = (other) => role === "problem" || other["x-family"] === this.draft.kindOf("problem")["x-family"];
     const kinds = Object.entries(this.schema.$defs).filter(([key, other]) =>
       key.startsWith(`${role}.`) && suits(other)
     );
     const chooser = { enum: kinds.map(([, other]) => other.title), default: kind.title, description: kind.description };
-    const chosen = this.#then((name) => {
-      this.draft.setKind(role, name);
-      const next = this.#kindOf("problem");
-      if (role === "problem" && next["x-family"] !== kind["x-family"]) this.draft.setKind("learner", next["x-learner"]);
-    });
+    const chosen = this.#then((name) => this.draft.setKind(role, name));
     const { kind: _, phases, ...others } = kind.properties;
     const settings = this.#fields([role], { ...phases && { phases }, ...others });
     return card(words(role), this.#field([role, "kind"], chooser, chosen), settings, faultLine([role]));
@@ -142,7 +155,6 @@ export class Form {
 
   /** An item's optional settings fold away, so that a list of phases reads like a table. */
   #item(path, properties) {
-    const isExtra = (schema) => schema.default === null || isBlock(schema.default);
     const only = (extra) =>
       Object.fromEntries(Object.entries(properties).filter(([, each]) => isExtra(each) === extra));
     const more = Object.keys(only(true)).length
@@ -153,8 +165,10 @@ export class Form {
 
   /** Its fields are made only once it is opened: a phase alone has dozens. */
   #block(path, schema, title = words(path.at(-1))) {
-    const given = Object.keys(schema.properties).flatMap((key) => settingsIn(key, this.draft.get([...path, key])));
-    const note = given.length ? h("small", {}, given.join(", ")) : about(schema);
+    const note = this.#following(() => {
+      const given = Object.keys(schema.properties).flatMap((key) => settingsIn(key, this.draft.get([...path, key])));
+      return about({ description: given.join(", ") || schema.description }) || h("small");
+    });
     const fields = h("div", { className: "fields" });
     const summary = h("summary", { id: `open-${dotted(path)}` }, title, note);
     const block = h(
@@ -173,16 +187,15 @@ export class Form {
   }
 
   #items(path, schema, items) {
-    // A default list is written out, so that editing one item keeps the others.
-    if (items.length && !this.draft.get(path)) this.draft.fill(path, structuredClone(items));
     const [places, noun] = [[...items.keys()], path.at(-1) === "phases" ? "phase" : "item"];
+    const current = () => this.draft.get(path) ?? schema.default ?? [];
     const rows = places.map((place) => {
       const tool = (verb, sign, order) => {
         return this.#button(
           `${verb}-${dotted(path)}-${place}`,
           sign,
           `${verb} ${noun} ${place + 1}`,
-          () => this.draft.arrange(path, order),
+          () => this.draft.arrange(path, current(), order),
         );
       };
       const raise = tool("Raise", "↑", places.toSpliced(place - 1, 2, place, place - 1));
@@ -195,8 +208,11 @@ export class Form {
       return h("div", { className: "item" }, h("b", {}, `${place + 1}`), fields, h("div", {}, raise, remove));
     });
     const add = this.#button(`add-${dotted(path)}`, `+ Add ${noun === "phase" ? "a phase" : "one"}`, null, () => {
-      if (items.length) this.draft.arrange(path, [...places, items.length - 1]);
-      else this.draft.set(path, [{}]);
+      // It starts from what can be seen of the last one.
+      const seen = Object.entries(current().at(-1) ?? {}).filter(([key]) =>
+        !isExtra(schema.items.properties[key] ?? {})
+      );
+      this.draft.set(path, [...current(), Object.fromEntries(seen)]);
     });
     return h(
       "div",
@@ -223,7 +239,8 @@ export class Form {
 
 function settingsIn(key, value) {
   if (isBlock(value)) return Object.entries(value).flatMap((pair) => settingsIn(...pair));
-  return value == null || Array.isArray(value) ? [] : [`${key} ${yamlOf(value) ?? value}`];
+  if (!Array.isArray(value)) return value == null ? [] : [`${key} ${yamlOf(value) ?? value}`];
+  return [typeof value[0] === "object" ? `${value.length} ${key}` : `${key} [${value.join(", ")}]`];
 }
 
 function card(title, ...fields) {

@@ -4,28 +4,54 @@ import { withKey } from "./key.js";
 
 const UNREACHABLE = "The server cannot be reached. Check that it is running.";
 const SIGNED_OUT = "Your sign-in has ended. Reload the page to sign in again.";
+const RETRY_MILLISECONDS = [300, 1000, 3000];
+
+/** The last change with its idempotency key, if it may or may not have been made. Asking for it again is a repeat. */
+let unanswered;
 
 export class Refusal extends Error {
-  constructor(message, status = 0) {
+  /** `retryAfter` is how many seconds the server asks us to wait. */
+  constructor(message, status = 0, retryAfter = 0) {
     super(message);
-    this.status = status;
+    Object.assign(this, { status, retryAfter });
   }
 
   /** Whether asking again may help. */
   get passing() {
-    return this.status === 0 || this.status >= 500;
+    return [0, 429].includes(this.status) || this.status >= 500;
   }
 }
 
-/** The answer's JSON, or else its text. A `body` that is not text already goes as JSON. */
-export async function request(url, { method = "GET", body, headers, key } = {}) {
+/** The answer's JSON, or else its text. A `body` that is neither text nor a file goes as JSON. */
+export function request(url, { method = "GET", body, ...options } = {}) {
+  const isFile = body instanceof Blob;
+  const sending = method !== "GET" && url.startsWith("api/") && !isFile ? sendChange : send;
+  return sending(url, { method, body: typeof body === "object" && !isFile ? JSON.stringify(body) : body, ...options });
+}
+
+/** Repeats a change whose answer is lost, under one key, so that the server makes it once. */
+async function sendChange(url, options) {
+  const change = `${options.method} ${url} ${options.body}`;
+  // randomUUID is offered only on localhost and HTTPS.
+  if (unanswered?.change !== change) unanswered = { change, key: crypto.getRandomValues(new Uint32Array(4)).join("-") };
+  const headers = { ...options.headers, "Idempotency-Key": unanswered.key };
+  for (const pause of [...RETRY_MILLISECONDS, null]) {
+    try {
+      const answer = await send(url, { ...options, headers });
+      unanswered = undefined;
+      return answer;
+    } catch (error) {
+      if (!error.passing) unanswered = undefined;
+      if (!pause || ![0, 502, 504].includes(error.status)) throw error;
+      await new Promise((resolve) => setTimeout(resolve, pause));
+    }
+  }
+}
+
+async function send(url, { key, ...options }) {
   let response, text;
   try {
-    response = await fetch(withKey(url, key), {
-      method,
-      headers,
-      body: typeof body === "object" ? JSON.stringify(body) : body,
-    });
+    response = await fetch(withKey(url, key), options);
     text = await response.text();
   } catch {
     throw new Refusal(UNREACHABLE);
@@ -34,7 +60,11 @@ export async function request(url, { method = "GET", body, headers, key } = {}) 
   if (response.ok) return answer;
   if (response.status === 401) throw new Refusal(SIGNED_OUT, 401);
   const message = answer.detail ?? (response.status > 500 ? UNREACHABLE : "The server failed; its log says why.");
-  throw new Refusal(message[0].toUpperCase() + message.slice(1), response.status);
+  throw new Refusal(
+    message[0].toUpperCase() + message.slice(1),
+    response.status,
+    Number(response.headers.get("retry-after")) || 0,
+  );
 }
 
 export const post = (url, body) => request(url, { method: "POST", body });

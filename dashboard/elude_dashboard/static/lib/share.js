@@ -1,5 +1,6 @@
 // The dialog that makes and revokes read-only links.
 
+import { act, confirmed } from "./acting.js";
 import { queryOf } from "./address.js";
 import { $, h, keepingFocus } from "./dom.js";
 import { post, request } from "./http.js";
@@ -7,10 +8,15 @@ import { localTime } from "./times.js";
 
 export function startSharing(form) {
   const target = JSON.parse(form.elements.target.value);
-  const attempt = (work) =>
-    work().then(() => "", (error) => error.message).then((text) => $(".fault", form).textContent = text);
+  const say = (message) => $(".fault", form).textContent = message;
+  const attempt = (work) => act(() => work().then(() => say("")), say);
+  /** A run's dialog also lists the links to comparisons, since they show the run too. */
+  const subject = ({ runs }) =>
+    runs.length > 1 ? `a comparison of ${runs.length} runs` : `this ${target.sweep ? "sweep" : "run"}`;
 
   async function revoke(share) {
+    const consequence = "It stops working at once, for everybody who has it. This cannot be undone.";
+    if (!await confirmed(`Revoke the link to ${subject(share)}?`, consequence, "Revoke the link")) return;
     await request(`api/shares/${share.id}`, { method: "DELETE" });
     if (form.dataset.shown === share.id) $("#share-link").hidden = true;
     await list();
@@ -22,7 +28,12 @@ export function startSharing(form) {
     return h(
       "li",
       {},
-      h("span", { className: "muted" }, `Made ${localTime(share.created)} by ${share.owner}; ${expiry}`),
+      h(
+        "span",
+        {},
+        `To ${subject(share)}`,
+        h("small", {}, `Made ${localTime(share.created)} by ${share.owner}; ${expiry}`),
+      ),
       h("button", { type: "button", className: "small", onclick }, "Revoke"),
     );
   }
@@ -43,10 +54,15 @@ export function startSharing(form) {
     form.elements.link.value = link;
     $("#share-link").hidden = false;
     form.elements.link.select();
+    $("[data-copy]", form).focus();
     await list();
   }
 
-  $("[data-open=share]").addEventListener("click", () => attempt(list));
+  // Opening the dialog resets its form.
+  form.addEventListener("reset", () => {
+    $("#share-link").hidden = true;
+    list().catch((error) => say(error.message));
+  });
   form.addEventListener("submit", (event) => {
     event.preventDefault();
     attempt(create);

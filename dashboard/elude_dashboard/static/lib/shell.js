@@ -1,5 +1,6 @@
 // What every page has: the theme, menus, dialogs, and buttons and forms that send a request.
 
+import { act, confirmed, leave } from "./acting.js";
 import { keep } from "./address.js";
 import { $, $$, debounced, toast } from "./dom.js";
 import { request } from "./http.js";
@@ -7,16 +8,6 @@ import { forgetKey, lendKey } from "./key.js";
 import { startSharing } from "./share.js";
 import { storage } from "./storage.js";
 import { showLocalTimes } from "./times.js";
-
-export function confirmed(question, consequence, action) {
-  const dialog = $("#confirm");
-  $("#confirm-question").textContent = question;
-  $("#confirm-consequence").textContent = consequence;
-  $(".danger", dialog).textContent = action;
-  dialog.returnValue = "";
-  dialog.showModal();
-  return new Promise((resolve) => dialog.onclose = () => resolve(dialog.returnValue === "yes"));
-}
 
 function switchTheme() {
   const root = document.documentElement;
@@ -30,14 +21,26 @@ function switchTheme() {
 async function signOut() {
   await request("sign-out", { method: "POST" });
   forgetKey();
-  location.assign("./");
+  await leave("./");
 }
 
-async function copy(source) {
+async function copy(source, button) {
+  source.select?.();
   // Browsers offer the clipboard only on localhost and HTTPS.
   if (!navigator.clipboard) return toast("Select the text and copy it; this address may not use the clipboard.");
   await navigator.clipboard.writeText(source.value ?? source.textContent);
-  toast("Copied.");
+  button.textContent = "Copied";
+  setTimeout(() => button.textContent = "Copy", 2000);
+}
+
+function openAfresh(dialog) {
+  $("form", dialog).reset();
+  $(".fault", dialog).textContent = "";
+  dialog.showModal();
+}
+
+function labels(form) {
+  return { ...Object.fromEntries(form), tags: form.get("tags").split("\n").filter((tag) => tag.trim()) };
 }
 
 /** An open menu closes upon Escape, a choice, or a click or the focus elsewhere. */
@@ -55,14 +58,12 @@ function startMenus() {
   });
 }
 
-/** `changed` is called after a request has changed something. `bodies` shapes a form's data, by its dialog's id. */
+/** `changed` gets the answer of a request that has changed something. `bodies` shapes a form's data, by its dialog's id. */
 export function startShell({ changed = () => {}, bodies = {} } = {}) {
   async function send({ send, then }, body) {
     const [method, url] = send.split(" ");
-    await request(url, { method, body });
-    if (then === "reload") location.reload();
-    else if (then) location.assign(then);
-    else changed();
+    const answer = await request(url, { method, body });
+    await (then ? leave(then === "reload" ? "" : then) : changed(answer));
   }
 
   startMenus();
@@ -72,26 +73,26 @@ export function startShell({ changed = () => {}, bodies = {} } = {}) {
     if (!button) return;
     const { dataset } = button;
     if (button.id === "theme") switchTheme();
-    if (button.id === "sign-out") await signOut().catch((error) => toast(error.message));
-    if (dataset.copy) await copy(document.getElementById(dataset.copy));
-    if (dataset.open) document.getElementById(dataset.open).showModal();
+    if (button.id === "sign-out") act(signOut);
+    if (dataset.copy) await copy(document.getElementById(dataset.copy), button);
+    if (dataset.open) openAfresh(document.getElementById(dataset.open));
     if ("close" in dataset) button.closest("dialog").close();
     if (!dataset.send) return;
-    if (dataset.question && !await confirmed(dataset.question, dataset.consequence, button.textContent)) return;
-    await send(dataset).catch((error) => toast(error.message));
+    act(async () => {
+      if (!dataset.question || await confirmed(dataset.question, dataset.consequence, button.textContent)) {
+        await send(dataset);
+      }
+    });
   });
 
   for (const form of $$("form[data-send]")) {
-    form.addEventListener("submit", async (event) => {
+    form.addEventListener("submit", (event) => {
       event.preventDefault();
       const dialog = form.closest("dialog");
-      try {
-        await send(form.dataset, bodies[dialog.id](new FormData(form)));
-        $(".fault", form).textContent = "";
+      act(async () => {
+        await send(form.dataset, { labels, ...bodies }[dialog.id](new FormData(form)));
         dialog.close();
-      } catch (error) {
-        $(".fault", form).textContent = error.message;
-      }
+      }, (message) => $(".fault", form).textContent = message);
     });
   }
   matchMedia("(prefers-color-scheme: dark)").onchange = () => document.dispatchEvent(new Event("themechange"));

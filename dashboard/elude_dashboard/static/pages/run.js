@@ -70,7 +70,6 @@ startShell({
       const ticked = [...form.keys()].filter((name) => name !== "iterations").map((name) => [name, form.getAll(name)]);
       return ticked.length ? { phases: [{ ...Object.fromEntries(ticked), iterations }] } : { iterations };
     },
-    labels: (form) => ({ ...Object.fromEntries(form), tags: form.get("tags").split("\n").filter((tag) => tag.trim()) }),
   },
 });
 refresher.now();

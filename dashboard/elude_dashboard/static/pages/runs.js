@@ -1,36 +1,55 @@
+import { act, confirmed } from "../lib/acting.js";
 import { listed, queryOf, remember } from "../lib/address.js";
-import { $, $$, toast } from "../lib/dom.js";
+import { $, $$, h, toast } from "../lib/dom.js";
 import { request } from "../lib/http.js";
-import { pageRefresher } from "../lib/refresher.js";
-import { confirmed, startShell } from "../lib/shell.js";
+import { startList } from "../lib/list.js";
+
+const CHANGES = {
+  cancel: { verb: "Cancel", method: "POST", ending: "/cancel", warning: "It is for good. Results so far are kept." },
+  delete: { verb: "Delete", method: "DELETE", ending: "", warning: "Results are deleted too. This cannot be undone." },
+};
 
 const selected = new Set(listed("selected"));
-const refresher = pageRefresher(showSelection);
+/** The name of each run that is ticked or shown, and the changes that the server allows us. Null for a deleted one. */
+const known = {};
+const refresher = startList(showSelection);
 const boxes = () => $$("tbody [type=checkbox]");
-const counted = () => selected.size === 1 ? "1 run" : `${selected.size} runs`;
+const counted = (count) => count === 1 ? "1 run" : `${count} runs`;
+const allowing = (change) => [...selected].filter((id) => known[id]?.changes.includes(change));
 
 function showSelection() {
+  Object.assign(known, JSON.parse($("#known").textContent));
+  for (const id of selected) if (known[id] === null) selected.delete(id);
   for (const box of boxes()) box.checked = selected.has(box.value);
   if ($("#all")) $("#all").checked = boxes().every((box) => box.checked);
+  const unseen = selected.size - boxes().filter((box) => box.checked).length;
   $("#selection").hidden = !selected.size;
-  $("#selected").textContent = `${counted()} selected`;
+  $("#selected").textContent = `${counted(selected.size)} selected${unseen ? `, ${unseen} not shown here` : ""}`;
   $("#compare").href = `compare${queryOf({ runs: [...selected] })}`;
+  for (const [change, { verb }] of Object.entries(CHANGES)) {
+    const { length } = allowing(change);
+    $(`#${change}`).hidden = !length;
+    $(`#${change} span`).textContent = length < selected.size ? `${verb} ${length} of them` : verb;
+  }
   remember({ selected: [...selected] });
-  for (const link of $$("th a, .pager a, a.filter")) {
-    link.search = queryOf({ ...Object.fromEntries(new URL(link).searchParams), selected: [...selected] });
+  for (const link of $$("#list a").filter(({ pathname }) => pathname === location.pathname)) {
+    const own = Object.fromEntries(new URL(link).searchParams);
+    link.search = queryOf({ ...own, selected: [...selected] });
   }
 }
 
-async function applyToSelected(verb, consequence, method, ending) {
-  if (!await confirmed(`${verb} ${counted()}?`, consequence, `${verb} ${counted()}`)) return;
+async function applyToSelected(change) {
+  const [{ verb, method, ending, warning }, ids] = [CHANGES[change], allowing(change)];
+  const names = h("ul", { className: "names", tabIndex: 0 }, ids.map((id) => h("li", {}, known[id].name)));
+  if (!await confirmed(`${verb} ${counted(ids.length)}?`, warning, `${verb} ${counted(ids.length)}`, names)) return;
   const refusals = [];
-  for (const id of [...selected]) {
+  for (const id of ids) {
     await request(`api/runs/${encodeURIComponent(id)}${ending}`, { method }).then(
       () => selected.delete(id),
       (error) => refusals.push(error.message),
     );
   }
-  toast(refusals.length ? `${counted()} left unchanged. ${refusals[0]}` : undefined);
+  toast(refusals.length ? `${counted(refusals.length)} left unchanged. ${refusals[0]}` : undefined);
   showSelection();
   refresher.now();
 }
@@ -49,16 +68,5 @@ $("#clear").onclick = () => {
   selected.clear();
   showSelection();
 };
-$("#cancel")?.addEventListener("click", () => {
-  applyToSelected("Cancel", "They stop for good. Their results so far are kept.", "POST", "/cancel");
-});
-$("#delete")?.addEventListener("click", () => {
-  applyToSelected("Delete", "Their results are deleted with them. This cannot be undone.", "DELETE", "");
-});
-$("#filters").onsubmit = (event) => event.preventDefault();
-$("#filters").oninput = ({ target }) => {
-  remember({ [target.name]: new FormData(target.form).get(target.name), page: "" });
-  refresher.now();
-};
-startShell();
+for (const change in CHANGES) $(`#${change}`).onclick = () => act(() => applyToSelected(change));
 showSelection();

@@ -5,6 +5,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
+import lazy_loader
+
 from elude.core import plugin_files
 from elude.core.blame import PluginError
 from elude.core.contracts import Experiment
@@ -16,6 +18,7 @@ from elude.plugins.isolation.limits import generation_seconds, gigabytes
 from elude.plugins.isolation.proxies import Proxy
 from elude.spec.model import Spec
 
+__getattr__, _, _ = lazy_loader.attach(__name__, ["conformance"])
 __all__ = ["PluginError", "guarded_experiment", "isolate", "load_files"]
 
 

@@ -3,7 +3,9 @@
 import secrets
 from collections.abc import Mapping, Sequence
 from copy import deepcopy
+from datetime import date
 from functools import cached_property
+from numbers import Real
 from typing import Annotated, Any, Literal, get_args
 
 from pydantic import Field, StringConstraints, field_validator
@@ -12,7 +14,7 @@ from elude import kinds
 from elude.core.contracts import BaseLearner, BaseProblem, Json
 from elude.core.errors import Fault, SpecError, suggest
 from elude.core.registry import MissingKind
-from elude.core.settings import MAX_ITERATIONS, Name, Settings, Text
+from elude.core.settings import MAX_ITERATIONS, Name, Settings, SpeltOut, Text
 from elude.core.validation import validate
 
 ROLES = ("problem", "learner")
@@ -22,8 +24,8 @@ MAX_SEED = 2**53 - 1
 """The largest whole number that every JSON reader keeps exact."""
 
 
-Tag = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=100), Text]
-Notes = Annotated[str, StringConstraints(max_length=20_000), Text]
+Tag = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=100), Text, SpeltOut]
+Notes = Annotated[str, StringConstraints(max_length=20_000), Text, SpeltOut]
 Seed = Annotated[int, Field(ge=0, le=MAX_SEED)]
 
 
@@ -48,7 +50,7 @@ class Labels(Settings):
     @field_validator("tags", mode="before")
     @classmethod
     def _one_without_a_list(cls, value: Any) -> Any:
-        return [value] if isinstance(value, str) else [] if value is None else value
+        return [value] if isinstance(value, str | Real | date) else [] if value is None else value
 
 
 class Outline(Labels):
@@ -71,7 +73,8 @@ class Outline(Labels):
     @field_validator("fan_out", mode="before")
     @classmethod
     def _switch(cls, value: Any) -> Any:
-        return ("on" if value else "off") if isinstance(value, bool) else value
+        word = str(value).lower()
+        return {"true": "on", "yes": "on", "false": "off", "no": "off"}.get(word, word)
 
 
 class Spec:

@@ -107,7 +107,9 @@ def test_zooming_replaying_and_exporting(server, visit, finished):
             page.locator("[data-chart=fitness]").get_by_role("button", name=ending).click()
         assert download.value.path().read_bytes().startswith(start)
     for link in page.locator("#downloads [data-download]").all():
-        assert server.http.get(link.get_attribute("data-download")).status_code == 200, link.get_attribute("data-download")
+        assert server.http.get(link.get_attribute("data-download")).status_code == 200, link.get_attribute(
+            "data-download"
+        )
 
 
 def test_extending_relabelling_and_deleting(server, visit):

@@ -10,7 +10,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from elude.files.output import load_result
 from elude.files.saved import save_result
 from elude.results.bundles.sweeps import sweep_result
 
@@ -18,6 +17,7 @@ import elude
 from elude.core.errors import EludeError, InputError, SpecError
 from elude.core.parallel import forking
 from elude.learners.pso import Pso
+from elude.results.loading import load_result
 from elude.results.reading import Bundle
 from elude.running import job
 from elude.running.local import FailedMembersWarning, prepare

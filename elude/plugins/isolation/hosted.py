@@ -25,6 +25,7 @@ from elude.core.state import as_plain
 from elude.core.validation import validate
 from elude.spec.identity import Sources, changes
 from elude.spec.model import Spec
+from elude.spec.sameness import in_effect
 from elude.spec.schema import schema_of
 
 Progress = tuple[int, int, bool]
@@ -106,8 +107,11 @@ def _method(kind: type | None, name: str) -> object:
     return inspect.getattr_static(kind, name, None)
 
 
-def settings_of(role: str, name: str, block: object) -> Json:
-    return validate(kinds.registries[role].get(name).Settings, block).model_dump(mode="json")
+def settings_of(role: str, name: str, block: object) -> tuple[Json, Json]:
+    """As they are stored, and as they take effect."""
+    settings = validate(kinds.registries[role].get(name).Settings, block)
+    stored = settings.model_dump(mode="json")
+    return stored, as_plain(in_effect(settings, stored))
 
 
 def recipe_of(problem: BaseProblem) -> str:

@@ -103,12 +103,19 @@ def _refusing_spec(field: str) -> Iterator[None]:
 def _settings_model(role: str, name: str, schema: Json) -> type[Settings]:
     class Validated(Settings):
         model_config = ConfigDict(extra="allow")
+        _in_effect: Json
 
-        @model_validator(mode="before")
+        @model_validator(mode="wrap")
         @classmethod
-        def _in_child(cls, block: object) -> Json:
+        def _in_child(cls, block: object, make: Any) -> Any:
             with _refusing_spec(""):
-                return _call(role, name, hosted.settings_of, role, name, block)
+                stored, in_effect = _call(role, name, hosted.settings_of, role, name, block)
+            settings = make(stored)
+            settings._in_effect = in_effect
+            return settings
+
+        def in_effect(self, stored: Json) -> Json:
+            return self._in_effect
 
         @classmethod
         def __get_pydantic_json_schema__(cls, core_schema: Any, handler: Any) -> Any:

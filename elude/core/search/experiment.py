@@ -34,7 +34,7 @@ class SearchExperiment(Experiment):
         super().__init__(spec)
         self.problem = cast(Objective, spec.problem)
         self.space = self.problem.space
-        self.rng = np.random.Generator(np.random.PCG64(spec.seed))
+        self.rng = np.random.Generator(np.random.PCG64(self.problem.learner_seed))
         self.learner = cast(type[Learner], spec.learner)(spec.learner_settings, self.space, self.rng)
         self.columns = (
             *("best", "mean", "held_out"),
@@ -50,6 +50,9 @@ class SearchExperiment(Experiment):
         self.tally = None if COLUMN in self.problem.folded else Tally()
         self.epoch = self.problem.epoch(1, 0)
         self.folding: State = {}
+        self.cutting = self.learner.informed and self.problem.cuts_informed_batches
+        self.cut_off = 0
+        self.compiled = type(self.learner).take_rounds is not Learner.take_rounds
 
     @property
     def iterations(self) -> int:
@@ -84,7 +87,7 @@ class SearchExperiment(Experiment):
             self.tally.mark(self.iteration, batch.evaluation, size)
         fitness, metrics = self._rank(scores)
         untold = fitness[told:] if told else fitness
-        reports += [self.problem.fold(self.folding, batch, scores), self.learner.tell(untold)]
+        reports += [self.problem.fold(self.folding, batch, scores), self._tell(untold)]
 
         if now % HELD_OUT_EVERY == 0:
             block.strategies[now] = strategy = self._recommend()
@@ -113,12 +116,21 @@ class SearchExperiment(Experiment):
             # Copies, because a problem may use its arrays again.
             counts = {name: np.array(scores.counts[name]) for name in self.problem.counts}
             chunks.append(Scores(fitness := np.array(scores.fitness, np.float64), counts))
-            reports += [self.learner.tell(np.where(np.isfinite(fitness), fitness, -math.inf)), self._inform(now)]
+            reports += [self._tell(np.where(np.isfinite(fitness), fitness, -math.inf)), self._inform(now)]
+            if self.compiled and (taken := self._compiled_rounds(start + self.fewest - self.evaluations)):
+                candidates.append(taken[0])
+                chunks.append(Scores(taken[1]))
+                self.evaluations += len(taken[1])
             batch = Batch(self._ask(), now, self.evaluations - start, self.evaluations)
             scores = evaluator.evaluate(self.problem, batch)
             candidates.append(batch.candidates)
             self.evaluations += len(batch.candidates)
         return Batch(np.concatenate(candidates), now, 0, start), Scores.join([*chunks, scores]), batch.index
+
+    def _compiled_rounds(self, due: int) -> tuple[Floats, Floats] | None:
+        """Stops short of a round that ends the iteration or meets a change, which is left to the plain path."""
+        fitness = self.problem.compiled_fitness(self.evaluations)
+        return fitness and self.learner.take_rounds(fitness, min(due, self.problem.evaluations_left(self.evaluations)))
 
     def _rank(self, scores: Scores) -> tuple[Floats, dict[str, float]]:
         """The fitness as a learner gets it, and its metrics. Cheap problems spend much of their time here."""
@@ -152,7 +164,13 @@ class SearchExperiment(Experiment):
         candidates = np.array(self.learner.ask(), np.float64)
         if candidates.shape[1:] != (self.space.dimension,) or not len(candidates):
             raise self._wrong_shape("ask", f"(at least 1, {self.space.dimension})", candidates)
+        if self.cutting:
+            self.cut_off = max(0, len(candidates) - self.problem.evaluations_left(self.evaluations))
+            return candidates[: len(candidates) - self.cut_off]
         return candidates
+
+    def _tell(self, fitness: Floats) -> Report | None:
+        return self.learner.tell(np.append(fitness, np.full(self.cut_off, -math.inf)) if self.cut_off else fitness)
 
     def _recommend(self) -> Floats:
         strategy = np.array(self.learner.recommend(), np.float64)

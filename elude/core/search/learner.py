@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
@@ -40,6 +40,13 @@ class Report:
     events: list[Json] = field(default_factory=list)
 
 
+class CompiledFitness(NamedTuple):
+    """A problem's fitness until its next change, for `elude.kernels.linking.call_fitness`. Only that reads it."""
+
+    address: int
+    data: Floats
+
+
 class Learner(BaseLearner, ABC):
     """Proposes candidates and is told their fitness. It never sees the phase or the clock."""
 
@@ -67,11 +74,18 @@ class Learner(BaseLearner, ABC):
 
     @abstractmethod
     def tell(self, fitness: Floats) -> Report | None:
-        """Takes their fitness. A NaN or infinite one arrives as minus infinity."""
+        """Takes their fitness. One that is NaN, infinite or was cut off by a change arrives as minus infinity."""
 
     @abstractmethod
     def recommend(self) -> Floats:
         """The strategy that it would use now. Being asked must not change the learner."""
+
+    def take_rounds(self, fitness: CompiledFitness, limit: int) -> tuple[Floats, Floats] | None:
+        """A short cut for a compiled learner: whole rounds, with fewer than `limit` candidates in all.
+
+        It returns those and their fitness, and is left as `ask` and `tell` would have left it. They report nothing.
+        """
+        return None
 
     @property
     def informed(self) -> bool:

@@ -1,6 +1,8 @@
 """The contract of a problem that scores vectors."""
 
+import sys
 from abc import abstractmethod
+from collections.abc import Sequence
 from functools import cached_property
 from typing import ClassVar
 
@@ -11,7 +13,7 @@ from elude.core.batch import Batch, Scores
 from elude.core.contracts import BaseProblem
 from elude.core.errors import EludeError
 from elude.core.phases import phase_at
-from elude.core.search.learner import Report, Space
+from elude.core.search.learner import CompiledFitness, Report, Space
 from elude.core.state import State
 
 
@@ -29,6 +31,8 @@ class Objective(BaseProblem):
     """The metrics that `fold` reports."""
     held_out_trials: ClassVar[int] = 1
     """Over how many trials `held_out` is averaged. More than one makes sense when fitness is noisy."""
+    cuts_informed_batches: ClassVar[bool] = False
+    """Whether what an informed learner asks for past `evaluations_left` is neither evaluated nor charged."""
     releases_gil: bool = False
     """Whether threads can share a batch with profit."""
 
@@ -59,9 +63,22 @@ class Objective(BaseProblem):
         """If given, the run ends with the iteration that uses up this many evaluations; `iterations` is a guess."""
         return None
 
+    @property
+    def learner_seed(self) -> int | Sequence[int]:
+        """Seeds the learner's generator. A problem that draws from `default_rng(seed)` itself must give another."""
+        return self.seed
+
     def epoch(self, iteration: int, evaluation: int) -> int:
         """A number that changes whenever the problem does. Informed baselines are told of that."""
         return phase_at(self.spans, iteration) if self.spans else 0
+
+    def evaluations_left(self, evaluation: int) -> int:
+        """How many evaluations, from that one on, are sure to be in its epoch within one iteration."""
+        return sys.maxsize
+
+    def compiled_fitness(self, evaluation: int) -> CompiledFitness | None:
+        """What `evaluate` gives for the next `evaluations_left`, if a kernel can say so and there are no counts."""
+        return None
 
     def fold(self, state: State, batch: Batch, scores: Scores) -> Report:
         """Measures that depend on the order of evaluations. It sees each whole iteration and keeps `state` current."""

@@ -1,1 +1,1 @@
-"""The Moving Peaks benchmark (Branke 1999)."""
+"""The Moving Peaks benchmark (Branke 1999), and its generalized form."""

@@ -1,7 +1,8 @@
 """Moving Peaks as a problem, with the field's two measures of error."""
 
 import math
-from collections.abc import Sequence
+from abc import abstractmethod
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -9,11 +10,13 @@ import numpy as np
 from elude.core.batch import Batch, Scores
 from elude.core.charts import Chart, Measure, Series
 from elude.core.contracts import Floats, Json, Record, Setup
+from elude.core.controls import Controls, ReplayOption
 from elude.core.errors import InputError, SpecError
-from elude.core.search.learner import Report
+from elude.core.search.learner import CompiledFitness, Report
 from elude.core.search.problem import Problem
 from elude.core.state import State
-from elude.peaks.settings import PeaksSettings
+from elude.peaks.replay import replay
+from elude.peaks.settings import PeaksSettings, reach
 
 if TYPE_CHECKING:
     from elude.peaks.landscapes import Landscapes
@@ -25,24 +28,25 @@ WORTH_THREADS = 5000
 ERRORS = {"offline_error": "offline error", "best_error_before_change": "best error before change"}
 
 
-class MovingPeaks(Problem):
-    """Branke's Moving Peaks: cones that move, rise and widen after every so many evaluations."""
+class ChangingPeaks(Problem):
+    """What both benchmarks share. Their settings have `environments`, `min_height` and `max_height`."""
 
-    kind = "moving-peaks"
-    Settings = PeaksSettings
-    settings: PeaksSettings
-    default_learner = "mqso"
     folded = ("evaluations", "optimum", "error", *ERRORS)
 
     _landscapes: "Landscapes | None" = None
 
-    def __init__(self, settings: PeaksSettings, seed: int) -> None:
+    def __init__(self, settings: Any, seed: int, peaks: int, dimensions: int, change_every: int) -> None:
         super().__init__(settings, seed)
-        self.releases_gil = settings.peaks * settings.dimensions >= WORTH_THREADS
+        self.dimensions, self.change_every = dimensions, change_every
+        self.releases_gil = peaks * dimensions >= WORTH_THREADS
+
+    @abstractmethod
+    def make_landscapes(self, count: int) -> "Landscapes":
+        """The first so many environments. With a higher count they begin alike."""
 
     @property
     def budget(self) -> int:
-        return self.settings.environments * self.settings.change_every
+        return self.settings.environments * self.change_every
 
     @property
     def iterations(self) -> int:
@@ -53,32 +57,33 @@ class MovingPeaks(Problem):
         """Errors are differences of height."""
         return f"{self.kind} (heights {self.settings.min_height:.12g} to {self.settings.max_height:.12g})"
 
-    def bounds(self) -> tuple[Floats, float]:
-        return np.zeros(self.settings.dimensions), self.settings.size
-
     def epoch(self, iteration: int, evaluation: int) -> int:
-        return evaluation // self.settings.change_every
+        return evaluation // self.change_every
+
+    def evaluations_left(self, evaluation: int) -> int:
+        return self.change_every - evaluation % self.change_every
+
+    def compiled_fitness(self, evaluation: int) -> CompiledFitness:
+        return self.landscapes(evaluation + 1).compiled_fitness(evaluation)
 
     def landscapes(self, evaluations: int) -> "Landscapes":
         """The environments of the run, or more if it takes more to cover `evaluations`."""
         made = self._landscapes
         if made is None or made.evaluations < evaluations:
-            from elude.peaks.landscapes import Landscapes
-
-            count = max(self.settings.reach, self.epoch(0, evaluations) + 1)
-            made = self._landscapes = Landscapes(self.settings, self.seed, count)
+            count = max(reach(self.settings.environments, self.change_every), self.epoch(0, evaluations) + 1)
+            made = self._landscapes = self.make_landscapes(count)
         return made
 
     def evaluate(self, batch: Batch) -> Scores:
         # The kernel checks no index.
-        if batch.candidates.shape[1] != self.settings.dimensions or batch.evaluation < 0:
-            raise InputError(f"candidates need {self.settings.dimensions} coordinates, and evaluations count from 0")
+        if batch.candidates.shape[1] != self.dimensions or batch.evaluation < 0:
+            raise InputError(f"candidates need {self.dimensions} coordinates, and evaluations count from 0")
         return Scores(self.landscapes(batch.evaluation + len(batch.candidates)).fitness(batch))
 
     def fold(self, state: State, batch: Batch, scores: Scores) -> Report:
         if not state:
             state["totals"] = np.zeros(3)
-        period, fitness, done = self.settings.change_every, scores.fitness, batch.evaluation
+        period, fitness, done = self.change_every, scores.fitness, batch.evaluation
         landscapes, events = self.landscapes(done + len(fitness)), []
         while len(fitness):
             room = period - done % period
@@ -99,8 +104,8 @@ class MovingPeaks(Problem):
     def extended(self, iterations: int, phases: Sequence[Any]) -> Json:
         """Adds whole environments: enough for `iterations` of the usual size."""
         if phases:
-            raise SpecError.at("phases", "Moving Peaks has no phases; extend it by iterations")
-        more = math.ceil(iterations * USUAL_BATCH / self.settings.change_every)
+            raise SpecError.at("phases", f"'{self.kind}' has no phases; extend it by iterations")
+        more = math.ceil(iterations * USUAL_BATCH / self.change_every)
         return self.settings.model_dump(mode="json") | {"environments": self.settings.environments + more}
 
     def summarize(self, record: Record) -> Json:
@@ -125,6 +130,33 @@ class MovingPeaks(Problem):
             Chart("fitness", "Fitness", fitness, "fitness"),
             *spec.learner.charts(spec.learner_settings),
         ]
+
+    @property
+    def controls(self) -> Controls:
+        return Controls(1, (ReplayOption("iteration", "From iteration", "1"),))
+
+    def replay(self, record: Record, request: Mapping[str, str]) -> Json:
+        return replay(record, self.landscapes(0), self.settings.environments, request)
+
+
+class MovingPeaks(ChangingPeaks):
+    """Branke's Moving Peaks: cones that move, rise and widen after every so many evaluations."""
+
+    kind = "moving-peaks"
+    Settings = PeaksSettings
+    settings: PeaksSettings
+    default_learner = "mqso"
+
+    def __init__(self, settings: PeaksSettings, seed: int) -> None:
+        super().__init__(settings, seed, settings.peaks, settings.dimensions, settings.change_every)
+
+    def bounds(self) -> tuple[Floats, float]:
+        return np.zeros(self.dimensions), self.settings.size
+
+    def make_landscapes(self, count: int) -> "Landscapes":
+        from elude.peaks.cones import cone_landscapes
+
+        return cone_landscapes(self.settings, self.seed, count)
 
 
 def _known(value: float) -> float | None:

@@ -15,10 +15,37 @@ LARGEST_BATCH = 10_000
 """The last iteration may reach this far past the budget, into environments that then have to be made too."""
 
 
-class PeaksSettings(Settings):
+def reach(environments: int, change_every: int) -> int:
+    """How many environments a run may touch."""
+    return environments + LARGEST_BATCH // change_every + 1
+
+
+class ChangingSettings(Settings):
+    """The checks that both benchmarks make."""
+
     mistaken_keys: ClassVar[dict[str, str]] = {
-        "iterations": "a run lasts for 'environments' times 'change_every' evaluations",
-        "lambda": "it is called 'correlation' here",
+        "iterations": "a run lasts for 'environments' times 'change_every' evaluations"
+    }
+
+    def check_order(self, *pairs: tuple[str, str]) -> None:
+        for lower, upper in pairs:
+            if (low := getattr(self, lower)) > (high := getattr(self, upper)):
+                field = upper if upper in self.model_fields_set else lower
+                raise SpecError.at(field, f"{lower} ({low:g}) is above {upper} ({high:g}); change one of them")
+
+    @staticmethod
+    def check_size(environments: int, change_every: int, numbers_in_each: int) -> None:
+        if (evaluations := environments * change_every) > MAX_EVALUATIONS:
+            message = f"environments times change_every is {evaluations:,}, past the limit of {MAX_EVALUATIONS:,}"
+            raise SpecError.at("environments", message)
+        if (numbers := reach(environments, change_every) * numbers_in_each) > MAX_NUMBERS:
+            message = f"the environments' peaks take {numbers:,} numbers, past the limit of {MAX_NUMBERS:,}"
+            raise SpecError.at("peaks", f"{message}; lower peaks, dimensions or environments, or raise change_every")
+
+
+class PeaksSettings(ChangingSettings):
+    mistaken_keys: ClassVar[dict[str, str]] = ChangingSettings.mistaken_keys | {
+        "lambda": "it is called 'correlation' here"
     }
 
     peaks: int = Field(10, ge=1, le=10_000)
@@ -53,19 +80,6 @@ class PeaksSettings(Settings):
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         ordered = [("min_height", "max_height"), ("min_width", "max_width")]
-        for lower, upper in [*ordered, ("min_height", "initial_height"), ("initial_height", "max_height")]:
-            if (low := getattr(self, lower)) > (high := getattr(self, upper)):
-                field = upper if upper in self.model_fields_set else lower
-                raise SpecError.at(field, f"{lower} ({low:g}) is above {upper} ({high:g}); change one of them")
-        if (evaluations := self.environments * self.change_every) > MAX_EVALUATIONS:
-            message = f"environments times change_every is {evaluations:,}, past the limit of {MAX_EVALUATIONS:,}"
-            raise SpecError.at("environments", message)
-        if (numbers := self.reach * self.peaks * (self.dimensions + 2)) > MAX_NUMBERS:
-            message = f"the environments' peaks take {numbers:,} numbers, past the limit of {MAX_NUMBERS:,}"
-            raise SpecError.at("peaks", f"{message}; lower peaks, dimensions or environments, or raise change_every")
+        self.check_order(*ordered, ("min_height", "initial_height"), ("initial_height", "max_height"))
+        self.check_size(self.environments, self.change_every, self.peaks * (self.dimensions + 2))
         return self
-
-    @property
-    def reach(self) -> int:
-        """How many environments a run may touch."""
-        return self.environments + LARGEST_BATCH // self.change_every + 1

@@ -25,7 +25,7 @@ MAZE = {"kind": "maze", "blocks": 3, "runs": 8}
 SPECS = [
     small_world(20),
     small_world(20, learner={"kind": "recall"}),
-    *({"seed": 1, "problem": PEAKS, "learner": learner} for learner in ("mqso", "pso")),
+    *({"seed": 1, "problem": PEAKS, "learner": learner} for learner in ("mqso", "pso", "race", "spso", "amppso")),
     *({"seed": 1, "problem": MAZE, "learner": {"case": case}} for case in ("3z", "fuzzy", "td")),
 ]
 NUMBERS = [np.nan, np.inf, -np.inf, 1e308, -1e308, -1, 0, 0.5, 255, 2**31, 2**62, -(2**62)]

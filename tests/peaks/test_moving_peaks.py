@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 import elude
 from elude.core.batch import Batch
 from elude.core.errors import SpecError
-from elude.peaks.landscapes import random_draws
+from elude.peaks.cones import random_draws
 
 
 def problem_of(seed=1, **changes):
@@ -18,7 +18,7 @@ class SameDraws:
     """Hands DEAP the random numbers that our landscape is made from, in the order in which it asks."""
 
     def __init__(self, problem):
-        draws, moves = random_draws(problem.settings, problem.seed, problem.settings.reach)
+        draws, moves = random_draws(problem.settings, problem.seed, len(problem.landscapes(0).peaks))
         start = [*draws[0, :-2].T.ravel(), *draws[0, -1], *(moves.T.ravel() + 0.5)]
         draws[1:, :-2] += 0.5
         self.numbers = iter([*start, *draws[1:].transpose(0, 2, 1).ravel()])

@@ -2,4 +2,4 @@
 
 import lazy_loader
 
-__getattr__, _, _ = lazy_loader.attach(__name__, ["mqso", "ring"])
+__getattr__, _, _ = lazy_loader.attach(__name__, ["mqso", "ring", "swarms"])

@@ -4,10 +4,11 @@ import { query, queryOf, remember } from "../lib/address.js";
 import { $, $$ } from "../lib/dom.js";
 import { request } from "../lib/http.js";
 import { MazeScene } from "./maze.js";
+import { PeaksScene } from "./peaks.js";
 import { Player } from "./player.js";
 import { WorldScene } from "./world.js";
 
-const SCENES = { world: WorldScene, maze: MazeScene };
+const SCENES = { world: WorldScene, maze: MazeScene, peaks: PeaksScene };
 const RETRY_SECONDS = 2;
 /** Either says which strategy is shown, so each replaces the other. A click on a chart gives one of them. */
 const NO_PICK = { iteration: "", entry: "" };

@@ -1,0 +1,1 @@
+"""`race`: one small evolution strategy for each known peak, raced against each other after every change."""

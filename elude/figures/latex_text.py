@@ -30,8 +30,11 @@ COMMANDS |= {
 }
 KNOWN = re.compile(r"(?![«»ÐÞðþĄąĐđĘęĦħĮįĸĿŀŉŊŋŦŧŲųſ])[ -\u017f\u2013\u2014\u2018\u2019\u201c\u201d\u2026\u20ac]")
 """What pdfLaTeX can set in its default font encoding."""
-PREAMBLE = r"\providecommand{\eludechar}[2]{\ifdefined\Umathchar#1\else\texttt{<U+#2>}\fi}"
-"""Any other character would stop pdfLaTeX, so there it stands as its number."""
+_NUMBER = r"\texttt{<U+#2>}"
+PREAMBLE = r"\providecommand{\eludechar}[2]" + (
+    rf"{{\ifdefined\Umathchar\iffontchar\font`#1 #1\else{_NUMBER}\fi\else{_NUMBER}\fi}}"
+)
+"""Any other character would stop pdfLaTeX, or vanish from a font that lacks it. There it stands as its number."""
 
 
 def escaped(text: str) -> str:

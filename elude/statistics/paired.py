@@ -9,6 +9,7 @@ from elude.core.contracts import Floats
 
 MOST_WORK, FEWEST_STEPS = 2**21, 8
 """Beyond 80 pairs, differences of rank are rounded to fewer steps. The test stays exact, and its count quick."""
+HALVINGS_AT_ONCE = 500
 
 
 def swap_tail(gains: list[int]) -> float:
@@ -19,10 +20,11 @@ def swap_tail(gains: list[int]) -> float:
     lost = -sum(gain for gain in sizes if gain < 0)
     chances = np.zeros(lost + 1)  # of losing each amount
     chances[0] = 1
-    for size in map(abs, sizes):
-        if size <= lost:
-            chances[size:] += chances[:-size]
-        chances *= 0.5
+    for start in range(0, len(sizes), HALVINGS_AT_ONCE):
+        for size in map(abs, some := sizes[start : start + HALVINGS_AT_ONCE]):
+            if size <= lost:
+                chances[size:] += chances[:-size]
+        chances *= 0.5 ** len(some)
     return max(float(chances.sum()), math.ulp(0))
 
 

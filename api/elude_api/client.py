@@ -14,7 +14,7 @@ from urllib.parse import quote
 
 from elude.core.errors import EludeError, InputError
 from elude.results.files.disk import write_file
-from elude.results.files.formats import FORMATS, choose_format
+from elude.results.files.formats import FORMATS, NO_LATEX, choose_format
 from elude_api.connection import Connection, Json
 from elude_api.connection import Unreachable as Unreachable
 from elude_api.items import is_sweep, item_path, run_path
@@ -142,26 +142,32 @@ class Client(Connection):
         self.call("DELETE", f"/api/shares/{quote(link_id, safe='')}")
 
     def export(
-        self, items: str | Sequence[str], path: PathName, table: str | None = None, form: str | None = None
+        self,
+        items: str | Sequence[str],
+        path: PathName,
+        table: str | None = None,
+        form: str | None = None,
+        **choices: Any,
     ) -> Path:
-        """As `Result.export`, but made by the server, and for a sweep or several runs too."""
+        """As `Result.export` and `SweepResult.export`, but made by the server, and for several runs too."""
         items, form = [items] if isinstance(items, str) else items, choose_format(path, form, table)
         _check_together(items)
-        holds = FORMATS[form]
-        if holds in {"report", "bundle"}:
-            name = "report.html" if holds == "report" else "bundle"
-            if len(items) > 1:
-                return write_file(self.download(f"/api/compare/{name}", runs=",".join(items)), path)
-        elif len(items) > 1:
-            raise InputError("several runs go together in a report or a bundle; export anything else one at a time")
-        elif is_sweep(items[0]):
-            if holds != "metrics" or table not in {None, "table", "runs"}:
-                raise InputError("a sweep has the tables 'table' and 'runs'; export anything else from its runs")
+        holds, is_study = FORMATS[form], len(items) > 1 or is_sweep(items[0])
+        if holds in {"report", "bundle", "figures"}:
+            name = holds if holds == "bundle" else f"{holds}.{form}"
+        elif is_study:
+            if holds == "strategies" or table not in {None, "table", *["runs"] * is_sweep(items[0])}:
+                fix = "export anything else from one run at a time"
+                raise InputError(f"a sweep has the tables 'table' and 'runs', and several runs the first; {fix}")
             name = f"{table or 'table'}.{form}"
+        elif form == "tex":
+            raise InputError(NO_LATEX)
         else:
             stem = table or holds
             name = f"{stem}.{form}" if stem in {holds, "events"} else f"tables/{quote(stem, safe='')}.{form}"
-        return write_file(self.download(f"{item_path(items[0])}/{name}"), path)
+        if len(items) > 1:
+            return write_file(self.download(f"/api/compare/{name}", runs=",".join(items), **choices), path)
+        return write_file(self.download(f"{item_path(items[0])}/{name}", **choices), path)
 
     def import_bundle(self, bundle: PathName | Iterable[bytes]) -> Json:
         """Returns `sweep` (an id or None), `runs` (ids) and how many of them were `added`."""

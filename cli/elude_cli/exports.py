@@ -71,26 +71,33 @@ def export(
     table: Annotated[
         str | None, typer.Option(help="metrics, events or a problem's own table; for a sweep, table or runs.")
     ] = None,
+    measure: Annotated[str | None, typer.Option(help="What to rank by.")] = None,
+    column: Annotated[list[str] | None, typer.Option(help="A metric whose curves to draw; repeatable.")] = None,
+    by: Annotated[str | None, typer.Option(help="What curves go by: evaluations or iteration.")] = None,
+    instance: Annotated[str | None, typer.Option(help="Draw the curves of this instance alone.")] = None,
+    figure: Annotated[str | None, typer.Option(help="Draw only ranks, curves or grid.")] = None,
     plugin: PluginFiles = None,
 ) -> None:
-    """Write a self-contained HTML report (the default), a bundle, a table or the strategies."""
+    """Write a self-contained HTML report (the default), a bundle, a table, figures or the strategies."""
     from elude.results.files.disk import is_stream, write_file
 
     folder = out if out and out.is_dir() else None
     form = choose_format(None if folder else out, "bundle" if bundle else form, table)
+    given = {"measure": measure, "columns": column, "by": by, "instance": instance, "figure": figure}
+    choices = {name: value for name, value in given.items() if value}
     client, sources = _on_server(sources) or (None, sources)
     if folder or not out:
         stem = re.sub(r"[^\w-]", "_", f"{Path(sources[0]).absolute().stem}-{table or FORMATS[form]}")
         out = (folder or Path()) / f"{stem}.{'zip' if form == 'bundle' else form}"
     if client:
-        client.export(sources, out, table, form)
+        client.export(sources, out, table, form, **choices)
     else:
         from elude.results.loading import load_result
 
         if len(sources) > 1:
             raise InputError("from files, only one run or sweep can be exported; import them into a server for more")
         _load(plugin)
-        write_file(load_result(sources[0]).encoded(form, table), out)
+        write_file(load_result(sources[0]).encoded(form, table, **choices), out)
     print(f"Wrote {as_text(str(out))}", file=sys.stderr if is_stream(out) else sys.stdout)
 
 

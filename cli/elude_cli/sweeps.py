@@ -51,13 +51,24 @@ def print_sweep(sweep: dict[str, Any], rows: int = MOST_ROWS) -> None:
     measures = measures[:MOST_MEASURES]
     ranked = best_first(sweep["table"])
 
+    by_instance = len({row.get("instance") for row in ranked}) > 1
+    names = {"instance": "instance", "rank": "rank", "learner": "learner"}
+    names = names if by_instance else {"rank": "rank", "label": "cell"}
+
     def line(row: dict[str, Any]) -> tuple[object, ...]:
         estimates = (in_words(row["measures"].get(each["name"])) for each in measures)
-        return row["rank"], row["label"], row["n"], *estimates, row["verdict"]
+        return *(row[key] for key in names), row["n"], *estimates, row["verdict"]
 
-    print_table(("rank", "cell", "n", *(each["label"] for each in measures), "verdict"), map(line, ranked[:rows]))
+    print_table((*names.values(), "n", *(each["label"] for each in measures), "verdict"), map(line, ranked[:rows]))
     if len(ranked) > rows:
         print(f"... and {len(ranked) - rows:,} more cells; --json has them all.")
+    if overall := sweep.get("overall"):
+        print()
+        records = (
+            (each["learner"], f"{each['rank']:.2f}", each["wins"], each["ties"], each["losses"])
+            for each in overall["learners"][:rows]
+        )
+        print_table(("learner", "average rank", "wins", "ties", "losses"), records)
     print(f"\n{as_text(sweep['verdict'])}")
     for member in [member for member in sweep["members"] if member["error"]][:MOST_ERRORS]:
         print(f"Run {member['id']} failed: {as_text(member['error'])}")

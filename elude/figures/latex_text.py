@@ -39,7 +39,7 @@ PREAMBLE = r"\providecommand{\eludechar}[2]" + (
 
 def escaped(text: str) -> str:
     plain = filter(str.isprintable, unicodedata.normalize("NFC", " ".join(text.split())))
-    return re.sub(r"([-,])(?=\1)", r"\1{}", "".join(map(_character, plain)))  # no ligatures
+    return re.sub(r"([-,])(?=\1)", r"\1\\kern0pt{}", "".join(map(_character, plain)))  # no ligatures
 
 
 def _character(character: str) -> str:

@@ -71,10 +71,11 @@ class StudyResult(Study):
 
         `choices` are any of `measure`, `columns`, `by`, `instance` and `figure`.
         """
-        return write_file(self.encoded(choose_format(path), None, shown_of(**choices)), path)
+        return write_file(self.encoded(choose_format(path), **choices), path)
 
-    def encoded(self, form: str, table: str | None = None, shown: Shown = DEFAULT) -> Iterable[bytes]:
+    def encoded(self, form: str, table: str | None = None, **choices: Any) -> Iterable[bytes]:
         """The file that `export` writes, for a key of `FORMATS`."""
+        shown = shown_of(**choices)
         if form == "html":
             return [comparison_report(self.analysis(shown.measure), ()).html().encode()]
         if FORMATS[form] not in {"metrics", "table", "figures"} or table not in {None, "table"}:

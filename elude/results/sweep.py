@@ -11,7 +11,6 @@ from typing import Any, Self, overload
 from elude.core.contracts import Json
 from elude.core.errors import InputError
 from elude.figures.ranking_report import sweep_report
-from elude.figures.studies import DEFAULT, Shown
 from elude.results.bundles.container import MissingFile
 from elude.results.reading import Bundle, SavedRun
 from elude.results.run import Result
@@ -145,10 +144,10 @@ class SweepResult(StudyResult):
             "members": [{key: getattr(member, key) for key in shown} for member in self.members],
         } | self.analysis()
 
-    def encoded(self, form: str, table: str | None = None, shown: Shown = DEFAULT) -> Iterable[bytes]:
+    def encoded(self, form: str, table: str | None = None, **choices: Any) -> Iterable[bytes]:
         if form == "html":
             return [sweep_report(self.to_dict(), self.curves(max_points=1000)).html().encode()]
-        return self.bundle.packed() if form == "bundle" else super().encoded(form, table, shown)
+        return self.bundle.packed() if form == "bundle" else super().encoded(form, table, **choices)
 
     @contextmanager
     def _saved(self, member: Outcome) -> Iterator[SavedRun]:

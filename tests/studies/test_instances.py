@@ -31,15 +31,21 @@ def test_with_one_learner_problems_are_compared():
 
 @pytest.mark.parametrize(
     ("instance", "last"),
-    [("problem.food", ("food=9", "hidden=4")), ([], ("world", "food=9, hidden=4")), (None, ("world", "food=9, hidden=4"))],
+    [
+        ("problem.food", ("food=9", "hidden=4")),
+        ([], ("world", "food=9, hidden=4")),
+        (None, ("world", "food=9, hidden=4")),
+    ],
 )
 def test_a_spec_says_which_axes_make_an_instance(instance, last):
     assert places(grid={"problem.food": [3, 9], "problem.hidden": [2, 4]}, instance=instance)[-1] == last
 
 
-@pytest.mark.parametrize(("path", "words"), [("problem.fod", "did you mean 'problem.food'"), ("learner.kind", "within")])
+@pytest.mark.parametrize(
+    ("path", "words"), [("problem.fod", "did you mean 'problem.food'"), ("learner.kind", "within")]
+)
 def test_an_instance_names_axes(path, words):
-    with pytest.raises(SpecError, match=rf"sweep\.instance\.0.*{words}"):
+    with pytest.raises(SpecError, match=f"instance item 1.*{words}"):
         places(grid={"problem.food": [3, 9], "learner": ["pso", "elude"]}, instance=[path])
 
 

@@ -39,7 +39,9 @@ def test_learners_are_compared_within_instances_and_summed_up_over_them():
     json.dumps(found, allow_nan=False)
     table, overall = found["table"], found["overall"]
     assert [row["rank"] for row in table] == [3, 1, 2] * 5 + [3, 1, 1]
-    assert [table[each["a"]]["instance"] == table[each["b"]]["instance"] for each in found["comparisons"]] == [True] * 18
+    assert [table[each["a"]]["instance"] == table[each["b"]]["instance"] for each in found["comparisons"]] == [
+        True
+    ] * 18
     records = [(each["learner"], each["wins"], each["ties"], each["losses"]) for each in overall["learners"]]
     assert records == [("a", 11, 1, 0), ("b", 6, 1, 5), ("c", 0, 0, 12)]
     assert overall["pairs"][0] == {"a": "a", "b": "b", "wins": 5, "ties": 1, "losses": 0}

@@ -17,6 +17,7 @@ FORMATS = {
     "svg": "figures",
 }
 """What each holds. For a table, that is only the default."""
+NO_LATEX = "a table for LaTeX compares runs; export a sweep, or several runs"
 
 
 def choose_format(path: str | os.PathLike[str] | None, form: str | None = None, table: str | None = None) -> str:

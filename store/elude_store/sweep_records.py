@@ -40,8 +40,14 @@ class StoredSweep(Study):
 
     def __init__(self, database: Database, row: sweeps.SweepRow) -> None:
         self.database, self.row = database, row
-        self.spec: Json = dict(row.spec)
-        self.cells: Sequence[Json] = self.spec.pop(sweeps.CELLS)
+
+    @cached_property
+    def spec(self) -> Json:
+        return {key: value for key, value in self.row.spec.items() if key != sweeps.CELLS}
+
+    @property
+    def cells(self) -> Sequence[Json]:
+        return self.row.spec[sweeps.CELLS]
 
     @classmethod
     def get(cls, database: Database, sweep_id: str) -> "StoredSweep":

@@ -19,7 +19,7 @@ from elude_dashboard.rendering import fragment
 from elude_dashboard.routing import PageRoute, page
 from elude_dashboard.views import Since, cards, json_view, spec_text
 from elude_store import sweeps
-from elude_store.runs import ENDED
+from elude_store.runs import ACTIVE, ENDED
 from elude_store.sweep_records import StoredSweep
 
 router = APIRouter(route_class=PageRoute)
@@ -33,7 +33,11 @@ def sweep_list(
 ) -> Response:
     with service.database.read() as connection:
         pager = Pager(number, sweeps.count(connection, search, tag))
-        listed = [progress_of(*each) for each in sweeps.find(connection, pager.size, pager.offset, search, tag)]
+        found = sweeps.find(connection, pager.size, pager.offset, search, tag)
+    listed = []
+    for row, state in found:
+        member = StoredSweep(service.database, row).next_member if state["status"] in ACTIVE else None
+        listed.append(progress_of(row, state) | {"waiting": member and service.waiting(member)})
     return page(request, "sweeps.html", sweeps=listed, pager=pager, filtered=bool(search or tag))
 
 

@@ -22,7 +22,7 @@ export class Refusal extends Error {
   }
 }
 
-/** The answer's JSON, or else its text. A `body` that is neither text nor a file goes as JSON. */
+/** The answer's JSON, or else its text, or `asFile` a File. A `body` that is neither text nor a file goes as JSON. */
 export function request(url, { method = "GET", body, ...options } = {}) {
   const isFile = body instanceof Blob;
   const sending = method !== "GET" && url.startsWith("api/") && !isFile ? sendChange : send;
@@ -48,10 +48,11 @@ async function sendChange(url, options) {
   }
 }
 
-async function send(url, { key, ...options }) {
+async function send(url, { key, asFile, ...options }) {
   let response, text;
   try {
     response = await fetch(withKey(url, key), options);
+    if (asFile && response.ok) return await fileIn(response);
     text = await response.text();
   } catch {
     throw new Refusal(UNREACHABLE);
@@ -65,6 +66,11 @@ async function send(url, { key, ...options }) {
     response.status,
     Number(response.headers.get("retry-after")) || 0,
   );
+}
+
+async function fileIn(response) {
+  const name = response.headers.get("content-disposition").split("filename*=UTF-8''")[1];
+  return new File([await response.blob()], decodeURIComponent(name));
 }
 
 export const post = (url, body) => request(url, { method: "POST", body });

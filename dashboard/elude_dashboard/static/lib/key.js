@@ -18,10 +18,3 @@ export const forgetKey = () => storage?.removeItem(STORED);
 export function withKey(path, key = KEY) {
   return key ? `b/${key}/${path}` : `./${path}`;
 }
-
-/** Lends the key to a download that was just clicked. Links to pages need none, since ../key.js finds it on arrival. */
-export function lendKey(link) {
-  const plain = link.getAttribute("href");
-  link.href = withKey(plain);
-  setTimeout(() => link.href = plain);
-}

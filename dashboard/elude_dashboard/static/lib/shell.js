@@ -4,7 +4,7 @@ import { act, confirmed, leave } from "./acting.js";
 import { keep } from "./address.js";
 import { $, $$, debounced, toast } from "./dom.js";
 import { request } from "./http.js";
-import { forgetKey, lendKey } from "./key.js";
+import { forgetKey } from "./key.js";
 import { startSharing } from "./share.js";
 import { storage } from "./storage.js";
 import { showLocalTimes } from "./times.js";
@@ -68,8 +68,7 @@ export function startShell({ changed = () => {}, bodies = {} } = {}) {
 
   startMenus();
   document.addEventListener("click", async ({ target }) => {
-    const [button, download] = [target.closest("button"), target.closest("a[download]")];
-    if (download) lendKey(download);
+    const button = target.closest("button");
     if (!button) return;
     const { dataset } = button;
     if (button.id === "theme") switchTheme();

@@ -48,7 +48,7 @@ def maze_picture(maze: Maze, favourites: NDArray[np.intp], title: str) -> Json:
         points(name, [None], [None], "markers", marker={"symbol": "square", "size": 11, "color": fills[name]})
         for name in listed
     ]
-    plain: Json = {"showgrid": False, "constrain": "domain", "tickformat": "d", "nticks": min(height, width, 8)}
+    plain: Json = {"showgrid": False, "constrain": "domain", "tickformat": "~g", "nticks": min(height, width, 8)}
     frame = {
         "xaxis": axis("column", range=[0.5, width + 0.5], **plain),
         "yaxis": axis("row", range=[height + 0.5, 0.5], scaleanchor="x", **plain),

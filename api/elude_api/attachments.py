@@ -3,16 +3,15 @@
 import re
 import unicodedata
 from collections.abc import Iterable
-from itertools import chain
 from typing import Any
 from urllib.parse import quote
 
 from fastapi import Response
-from fastapi.responses import StreamingResponse
 
-from elude.figures.report import POLICY, Report
+from elude.figures.report import POLICY
 from elude.results.files.tabular import MEDIA_TYPES as TABLE_TYPES
 from elude_api.errors import documented
+from elude_api.jobs.streaming import Download
 
 MEDIA_TYPES = TABLE_TYPES | {
     "html": "text/html",
@@ -30,20 +29,22 @@ def file_name(item_name: str, item_id: str, ending: str) -> str:
     return "-".join(filter(None, [words, item_id, re.sub(r"[^A-Za-z0-9_.-]", "_", ending)[-40:]]))
 
 
-def attachment(pieces: Iterable[bytes], name: str, **headers: str) -> Response:
-    """The first piece is made now, while a refusal can still be sent."""
-    rest = iter(pieces)
-    first = next(rest)
+def _described(name: str) -> tuple[str, dict[str, str]]:
+    """A file's media type and headers."""
     plain = re.sub(r"[^\w.-]", "", unicodedata.normalize("NFKD", name), flags=re.ASCII).lstrip("-.")
     disposition = f"attachment; filename=\"{plain}\"; filename*=UTF-8''{quote(name)}"
-    media_type = MEDIA_TYPES[name.rpartition(".")[2]]
-    return StreamingResponse(chain([first], rest), 200, headers | {"Content-Disposition": disposition}, media_type)
+    return MEDIA_TYPES[name.rpartition(".")[2]], {"Content-Disposition": disposition}
 
 
-def report_attachment(report: Report, item_name: str, item_id: str) -> Response:
+def attachment(pieces: Iterable[bytes], name: str) -> Response:
+    return Download(pieces, *_described(name))
+
+
+def report_attachment(report: str, item_name: str, item_id: str) -> Response:
+    media_type, headers = _described(file_name(item_name, item_id, "report.html"))
     # Its scripts are inline, so it must never count as one of this server's own pages.
     sandboxed = {"Content-Security-Policy": f"{POLICY}; frame-ancestors 'none'; sandbox allow-scripts allow-downloads"}
-    return attachment([report.html().encode()], file_name(item_name, item_id, "report.html"), **sandboxed)
+    return Response(report, 200, headers | sandboxed, media_type)
 
 
 def documented_file(*suffixes: str) -> dict[str, Any]:

@@ -23,6 +23,8 @@ _AWAY = {502, 503, 504}
 """The server's database is away, or a proxy has lost the server."""
 RETRY_PAUSES = (0.1, 0.5, 1, 2, 4, 8)
 """Seconds before each repeat of a change whose answer was lost. They outlast a server's restart."""
+BUSY_SECONDS = 120
+"""How long it goes on asking a server that answers with `Retry-After`."""
 Json = dict[str, Any]
 
 
@@ -59,12 +61,19 @@ class Connection:
     @contextmanager
     def open(self, method: str, path: str, **options: Any) -> Iterator[httpx.Response]:
         """A successful response whose body is still to be read. A refusal is raised in the server's words."""
+        give_up = time.monotonic() + BUSY_SECONDS
         try:
-            with self._http.stream(method, path, **options) as response:
-                if not response.is_success:
+            while True:
+                with self._http.stream(method, path, **options) as response:
+                    if response.is_success:
+                        yield response
+                        return
                     response.read()
+                pause = response.headers.get("retry-after", "")
+                busy = response.status_code in {429, 503} and pause.isdecimal() and _can_be_repeated(options)
+                if not busy or time.monotonic() + int(pause) > give_up:
                     raise _refusal(response, self.url)
-                yield response
+                time.sleep(max(1, int(pause)))
         except httpx.TransportError as error:
             hint = "start one with 'elude serve', or set ELUDE_URL"
             kind = Unreachable if isinstance(error, httpx.ConnectError | httpx.ConnectTimeout) else _AnswerLost
@@ -72,7 +81,7 @@ class Connection:
 
     def call(self, method: str, path: str, **options: Any) -> Any:
         """The JSON answer of any endpoint. `options` are httpx's. A change is repeated safely if its answer is lost."""
-        if method.upper() == "GET" or not isinstance(options.get("content", b""), str | bytes):  # a stream is used up
+        if method.upper() == "GET" or not _can_be_repeated(options):
             return self._answer(method, path, options)
         options["headers"] = httpx.Headers(options.get("headers"))
         options["headers"].setdefault("Idempotency-Key", str(uuid4()))
@@ -136,6 +145,10 @@ class _OwnersToken(httpx.Auth):
         if signed := is_own and self._folder.token_file.exists():
             request.headers["Authorization"] = f"Bearer {self._folder.token()}"
         return signed
+
+
+def _can_be_repeated(options: Json) -> bool:
+    return isinstance(options.get("content", b""), str | bytes)  # a stream is used up
 
 
 def _split(address: str) -> tuple[str, str | None]:

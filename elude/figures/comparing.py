@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from elude.core.charts import Chart
-from elude.core.contracts import Columns, Floats, Json
+from elude.core.contracts import Floats, Json
+from elude.core.metrics import Metrics
 from elude.core.phases import Span
 from elude.core.style import BLUES, axis, colour_bar, label, layout, line_style, tint
 from elude.figures.curves import EDGE_ROWS, band, chart_layout, line, room_for_levels
@@ -52,14 +53,15 @@ def bands_figure(chart: Chart, bands: Sequence[Band], spans: Sequence[Span] = ()
     return with_log_axis({"data": fills + lines + room_for_levels(chart), "layout": frame})
 
 
-def overlay_figure(chart: Chart, runs: Mapping[str, Columns], spans: Sequence[Span] = (), view: View = WHOLE) -> Json:
+def overlay_figure(chart: Chart, runs: Mapping[str, Metrics], spans: Sequence[Span] = (), view: View = WHOLE) -> Json:
     """The chart's first series, with a line for each of the labelled runs that has it."""
     column, lines = chart.series[0].column, []
     for index, (name, metrics) in enumerate(runs.items()):
         if column in metrics:
-            rows = _rows(metrics["iteration"], metrics[column], view, len(runs))
+            x, y = metrics["iteration"], metrics[column]
+            rows = _rows(x, y, view, len(runs))
             style = line_style(index, 1.6 if len(runs) <= HOVERED_TOGETHER else 1)
-            lines.append(line(name, metrics["iteration"][rows], metrics[column][rows], style, uid=f"run-{index}"))
+            lines.append(line(name, x[rows], y[rows], style, uid=f"run-{index}"))
     return with_log_axis({"data": lines + room_for_levels(chart), "layout": _layout(chart, len(lines), spans, view)})
 
 

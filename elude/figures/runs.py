@@ -1,10 +1,11 @@
 """All the figures of one run."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from typing import Any
 
-from elude.core.contracts import Columns, Json
+from elude.core.contracts import Json
 from elude.core.errors import InputError, suggest
+from elude.core.metrics import Metrics, length_of
 from elude.core.style import layout
 from elude.figures.archive import archive_entries, archive_figure
 from elude.figures.curves import chart_figure
@@ -19,13 +20,13 @@ MAIN_HEIGHT = 400
 def run_figures(record: Run, view: View = WHOLE) -> dict[str, Json]:
     """The figures against the iteration by name, the main one first."""
     about, metrics, events = record.description, record.metrics, record.events
-    done = len(metrics["iteration"])
+    done = length_of(metrics)
     figures = main_figure(about, metrics, events, done, view) | side_figures(about, metrics, events, done, view)
     return {name: view.zoom(figure) for name, figure in figures.items()}
 
 
 def main_figure(
-    about: Description, metrics: Columns, events: Sequence[Json], length: int, view: View
+    about: Description, metrics: Metrics, events: Iterable[Json], length: int, view: View
 ) -> dict[str, Json]:
     """The first chart with the events beneath it, under its name. `length` is how far the run is to go."""
     chart = about.charts[0]
@@ -36,10 +37,10 @@ def main_figure(
 
 
 def side_figures(
-    about: Description, metrics: Columns, events: Sequence[Json], done: int, view: View
+    about: Description, metrics: Metrics, events: Iterable[Json], done: int, view: View
 ) -> dict[str, Json]:
     spans, charts = about.spans, about.charts[1:]
-    entries = archive_entries(events, spans, done)
+    entries = archive_entries(events, spans, done, view)
     archive = {"archive": archive_figure(entries, spans, view)} if entries else {}
     return archive | {chart.name: chart_figure(chart, metrics, spans, view) for chart in charts}
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from elude.core.contracts import Json
-from elude.core.metrics import as_columns, digest_of
+from elude.core.metrics import as_columns, digest_of, in_parts
 from elude.core.state import pack
 from elude.core.version import PLATFORM
 from elude.figures import plot
@@ -16,7 +16,7 @@ from elude.results.bundles.writing import BundledRun, write_bundle
 from elude.results.files.disk import PathName, write_file
 from elude.results.files.formats import choose_format
 from elude.results.files.strategies import Strategies, as_json, as_npz
-from elude.results.files.tabular import data_extra, encode, in_parts, table_of
+from elude.results.files.tabular import data_extra, encode, table_of
 from elude.results.verifying import Verification, verify
 from elude.spec.description import Description, Run
 from elude.spec.model import Spec

@@ -95,9 +95,6 @@ class StoredRun(Run):
                 start = {"first": page[-1][0], "first_id": page[-1][1] + 1}
             more = len(sizes) == EVENTS_PER_LOOK
 
-    def read_events(self, after_id: int) -> list[Json]:
-        return list(orjson.loads(b"[%b]" % b",".join(self.event_pages(after_id=after_id))))
-
     def fetch(self, query: Executable, parameters: Json | None = None) -> Sequence[Row[Any]]:
         """A run goes before its results. If it is still there afterwards, nothing was missing from what was read."""
         with self.database.read() as connection:

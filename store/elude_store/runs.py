@@ -29,6 +29,7 @@ BRIEF = [column for column in runs.c if column.name not in {"spec", "summary", "
 ROWS_PER_INSERT = 250
 
 _GET = select(runs).where(runs.c.id == bindparam("run"))
+_GET_SEVERAL = select(runs).where(runs.c.id.in_(bindparam("runs")))
 _GET_BRIEF = _GET.with_only_columns(*BRIEF)
 
 
@@ -124,11 +125,24 @@ def find(
     limit: int = 100,
     offset: int = 0,
 ) -> Sequence[Run]:
+    # Sorting ids alone keeps the long columns out of the sort.
+    run_ids = find_ids(connection, wanted, sort, descending, limit, offset)
+    return in_order(connection, run_ids)
+
+
+def find_ids(
+    connection: Connection, wanted: Filter, sort: SortKey, descending: bool, limit: int, offset: int
+) -> Sequence[str]:
     key = runs.c.sort_name if sort == "name" else runs.c[sort]
     order = [key.desc() if descending else key, runs.c.created.desc(), runs.c.position, runs.c.id]
-    # Sorting ids alone keeps the long columns out of the sort.
     page = select(runs.c.id).where(*wanted.conditions()).order_by(*order).limit(limit).offset(offset)
-    return connection.execute(select(runs).where(runs.c.id.in_(page)).order_by(*order)).all()
+    return connection.scalars(page).all()
+
+
+def in_order(connection: Connection, run_ids: Sequence[str]) -> list[Run]:
+    """Whole rows of those that exist."""
+    found = {run.id: run for run in connection.execute(_GET_SEVERAL, {"runs": run_ids}).all()}
+    return [found[run_id] for run_id in run_ids if run_id in found]
 
 
 def count(connection: Connection, wanted: Filter) -> int:

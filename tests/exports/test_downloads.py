@@ -9,6 +9,7 @@ import pandas
 import pytest
 from sqlalchemy import update
 
+from elude.core.metrics import in_parts
 from elude.results.files.tabular import encode
 from elude.spec.model import Spec
 from elude_api.attachments import file_name
@@ -122,7 +123,7 @@ def test_a_long_run_is_exported_in_little_memory(long_run):
     assert peak < rows.nbytes < size
 
     lines, largest = 0, 0
-    for piece in encode(exporting.metric_parts(run), "csv"):
+    for piece in encode(in_parts(run.metrics), "csv"):
         lines, largest = lines + piece.count(b"\n"), max(largest, len(piece))
     assert (lines, largest < rows.nbytes / 2) == (len(rows) + 1, True)
     assert [float(cell) for cell in piece.splitlines()[-1].split(b",")] == [len(rows), *rows[-1]]
@@ -130,7 +131,7 @@ def test_a_long_run_is_exported_in_little_memory(long_run):
 
 def test_a_run_deleted_meanwhile_breaks_the_download_instead_of_thinning_it(long_run):
     run, _ = long_run
-    parts = exporting.metric_parts(run)
+    parts = in_parts(run.metrics)
     next(parts)
     with run.database.write() as connection:
         control.remove(connection, run.row.id)

@@ -70,15 +70,15 @@ class Room:
     def __init__(self, limits: Limits) -> None:
         self._limits, self._places = limits, anyio.Semaphore(limits.places)
         self._own_places = defaultdict[str | None, anyio.Semaphore](lambda: anyio.Semaphore(limits.places_per_caller))
-        self._present = Counter[str | None]()
+        self.present = Counter[str | None]()
 
     @asynccontextmanager
     async def place(self, job: Job, token_id: str | None) -> AsyncIterator[None]:
         limits = self._limits
         too_many = refusal(429, f"this token or link has too many {limits.subject} under way; try again shortly")
-        if self._present[token_id] >= MOST_PER_CALLER:
+        if self.present[token_id] >= MOST_PER_CALLER:
             raise too_many
-        self._present[token_id] += 1
+        self.present[token_id] += 1
         try:
             job.allow(WAIT_SECONDS, too_many)
             arrived = time.monotonic()
@@ -90,8 +90,8 @@ class Room:
                     job.allow(limits.seconds, refusal(503, overtime, RETRY_SECONDS_AFTER_OVERTIME))
                     yield
         finally:
-            self._present -= Counter([token_id])
-            if token_id not in self._present:
+            self.present -= Counter([token_id])
+            if token_id not in self.present:
                 del self._own_places[token_id]
 
 

@@ -60,7 +60,7 @@ class Computer:
         return child
 
     def call(self, function: Callable[[Database, *Ts], T], *arguments: *Ts) -> T:
-        """`function` is one of `work`'s."""
+        """The child imports `function`'s module, so one that is asked for often belongs in `work`."""
         if self._job.refusal:
             raise self._job.refusal
         child = self.watched(self._idle.take())

@@ -7,15 +7,13 @@ from sqlalchemy.exc import DBAPIError
 
 from elude.core.contracts import Json
 from elude.core.errors import EludeError
-from elude.figures import ranking_report, report
+from elude.figures import View, ranking_report, report
 from elude.plugins import isolate
 from elude.results.files.tabular import Table, table_of
-from elude.statistics.curves import POINTS_PER_CURVE
 from elude.statistics.grouping import group_runs
 from elude.statistics.table import analyse
 from elude_store.database import Database
 from elude_store.records import StoredRun
-from elude_store.sweep_records import StoredSweep
 from elude_worker.config import Config
 
 
@@ -39,16 +37,12 @@ def table(database: Database, run_id: str, name: str) -> Table:
     return table_of(StoredRun.get(database, run_id), name)
 
 
-def run_report(database: Database, run_id: str) -> str:
-    return report.run_report(StoredRun.get(database, run_id)).html()
+def run_report(database: Database, run_id: str, view: View) -> str:
+    return report.run_report(StoredRun.get(database, run_id), view).html()
 
 
-def sweep_report(database: Database, sweep: Json) -> str:
-    """`sweep` is as the REST API describes it."""
-    curves = StoredSweep.get(database, sweep["id"]).curves(max_points=POINTS_PER_CURVE)
-    return ranking_report.sweep_report(sweep, curves).html()
-
-
-def comparison_report(database: Database, run_ids: Sequence[str]) -> str:
+def comparison_report(database: Database, run_ids: Sequence[str], measure: str | None, view: View) -> str:
     runs = [StoredRun.get(database, run_id) for run_id in run_ids]
-    return ranking_report.comparison_report(analyse(group_runs(runs)), runs).html()
+    analysis = analyse(group_runs(runs), measure)
+    # Fresh records, so that what each has computed is dropped before the next is read.
+    return ranking_report.comparison_report(analysis, (StoredRun(database, run.row) for run in runs), view).html()

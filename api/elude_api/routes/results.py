@@ -5,12 +5,17 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Depends, Query, Request, Response
 
 from elude.figures import View
-from elude.statistics.downsampling import downsample
 from elude_api.access import ReadableRun
 from elude_api.bodies import FastJson
+from elude_api.jobs import work
+from elude_api.jobs.computing import Computing, InTurn
+from elude_api.jobs.streaming import Download, json_list, json_of_any_length
+from elude_api.views import metrics as metric_views
 
 router = APIRouter(prefix="/api/runs/{run_id}", tags=["results"])
 
+MOST_VALUES_AT_ONCE = 2**17
+"""More of them count as a download."""
 LARGEST_CURSOR = 2**31 - 2
 Cursor = Annotated[int, Query(ge=0, le=LARGEST_CURSOR)]
 
@@ -43,23 +48,29 @@ def get_metrics(
     max_points: Annotated[int | None, Query(ge=1)] = None,
 ) -> Response:
     """Iterations `after` + 1 to `until`, as columns. `max_points` caps the rows and keeps every spike."""
-    metrics = run.read_metrics(columns, after, until)
-    return FastJson(downsample(metrics, max_points) if max_points else metrics)
+    names, rows = list(run.read_metrics(columns, until=0)), range(after, min(until, run.row.iteration))
+    if max_points and max_points < len(rows):
+        pieces = metric_views.sampled(run.metrics, names, rows, max_points)
+    else:
+        pieces = metric_views.whole(run.metrics, names, rows)
+    if len(names) * len(rows) > MOST_VALUES_AT_ONCE:
+        return Download(pieces, "application/json")
+    return Response(b"".join(pieces), media_type="application/json")
 
 
 @router.get("/events", response_model=list[dict[str, Any]])
 def get_events(run: ReadableRun, after: Cursor = 0) -> Response:
     """The events whose `id` is above `after`. Ids count from 1 within the run."""
-    return FastJson(run.read_events(after_id=after))
+    return json_of_any_length(json_list(run.event_pages(after_id=after)))
 
 
 @router.get("/summary", response_model=dict[str, Any])
-def get_summary(run: ReadableRun) -> Response:
+def get_summary(_: InTurn, run: ReadableRun) -> Response:
     """The summary of the run so far, whatever its status."""
     return FastJson(run.summary)
 
 
 @router.get("/replay", response_model=dict[str, Any])
-def get_replay(run: ReadableRun, request: Request) -> Response:
+def get_replay(computer: Computing, run: ReadableRun, request: Request) -> Response:
     """Frames that show the agent at work. The query chooses what to show, as the problem's docs describe."""
-    return FastJson(run.replay(dict(request.query_params)))
+    return FastJson(computer.call(work.replay, run.row.id, dict(request.query_params)))

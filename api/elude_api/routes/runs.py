@@ -14,6 +14,7 @@ from elude.spec.model import Labels, Spec
 from elude_api.access import OwnRun, ReadableRun, Reader, Writer
 from elude_api.bodies import Body, documented_body
 from elude_api.idempotency import Once
+from elude_api.jobs.streaming import json_list, json_of_any_length
 from elude_api.service import Service, TheService
 from elude_api.views.runs import RunView
 from elude_store import runs
@@ -23,6 +24,8 @@ from elude_store.scheduling import control
 
 router = APIRouter(prefix="/api/runs", tags=["runs"])
 
+SPECS_AT_ONCE = 10
+"""Each may be megabytes long."""
 SPEC_BODY = documented_body({"type": "object", "examples": [{"problem": {"kind": "maze", "blocks": 2, "runs": 5}}]})
 
 
@@ -73,14 +76,21 @@ def submit_run(once: Once, caller: Writer, body: Body, service: TheService) -> R
     return _changed(service, once(lambda connection: runs.add(connection, spec, caller.name).id))
 
 
-@router.get("")
-def list_runs(_: Reader, service: TheService, response: Response, page: Annotated[Page, Query()]) -> list[RunView]:
+@router.get("", response_model=list[RunView])
+def list_runs(_: Reader, service: TheService, page: Annotated[Page, Query()]) -> Response:
     """A page of runs, newest first. The header `X-Total-Count` says how many match."""
     wanted = runs.Filter(page.search, page.status, page.tag, page.problem, page.learner, page.owner, page.sweep)
     with service.database.read() as connection:
-        response.headers["X-Total-Count"] = str(runs.count(connection, wanted))
-        rows = runs.find(connection, wanted, page.sort, page.order == "desc", page.limit, page.offset)
-        return [RunView.of(row, service) for row in rows]
+        total = runs.count(connection, wanted)
+        run_ids = runs.find_ids(connection, wanted, page.sort, page.order == "desc", page.limit, page.offset)
+
+    def listed(start: int) -> bytes:
+        with service.database.read() as connection:
+            rows = runs.in_order(connection, run_ids[start : start + SPECS_AT_ONCE])
+        return ",".join(RunView.of(row, service).model_dump_json() for row in rows).encode()
+
+    parts = map(listed, range(0, len(run_ids), SPECS_AT_ONCE))
+    return json_of_any_length(json_list(parts), {"X-Total-Count": str(total)})
 
 
 @router.get("/{run_id}")

@@ -14,6 +14,7 @@ from elude.spec.sweeps.settings import Seeds
 from elude_api.access import OwnSweep, ReadableSweep, Reader, Writer
 from elude_api.bodies import Body, FastJson, documented_body
 from elude_api.idempotency import Once
+from elude_api.jobs.computing import InTurn
 from elude_api.service import Service, TheService
 from elude_api.views import sweeps as views
 from elude_store import sweeps
@@ -63,7 +64,7 @@ def list_sweeps(
 
 
 @router.get("/{sweep_id}", response_model=views.SweepView)
-def get_sweep(sweep: ReadableSweep, service: TheService, measure: MeasureName = None) -> Response:
+def get_sweep(_: InTurn, sweep: ReadableSweep, service: TheService, measure: MeasureName = None) -> Response:
     """The sweep, with its members and its table."""
     return FastJson(views.whole(sweep, measure, service))
 
@@ -75,13 +76,14 @@ def get_progress(sweep: ReadableSweep, service: TheService) -> Response:
 
 
 @router.get("/{sweep_id}/table", response_model=views.SweepTable)
-def get_table(sweep: ReadableSweep, service: TheService, measure: MeasureName = None) -> Response:
+def get_table(_: InTurn, sweep: ReadableSweep, service: TheService, measure: MeasureName = None) -> Response:
     """A row for each cell from its finished runs, the comparisons and the verdict."""
     return FastJson(views.table_of(sweep, measure, service))
 
 
 @router.get("/{sweep_id}/curves", response_model=views.SweepCurves)
 def get_curves(
+    _: InTurn,
     sweep: ReadableSweep,
     column: Annotated[str | None, Query(max_length=200)] = None,
     cells: Annotated[str, Query(pattern=r"^([0-9]{1,9}(,[0-9]{1,9})*)?$", max_length=1000)] = "",

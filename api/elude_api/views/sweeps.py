@@ -8,11 +8,14 @@ from typing import Any, Literal
 from pydantic import BaseModel
 
 from elude.core.contracts import Json
+from elude.figures import View
+from elude.figures.ranking_report import sweep_report
 from elude.spec.labels import Scalar
 from elude.spec.sweeps.plan import status_of
 from elude.statistics.curves import leading_cells
 from elude_api.service import Service
 from elude_api.views.times import moment
+from elude_store.database import Database
 from elude_store.runs import Status
 from elude_store.sweep_records import MEMBER_FIELDS, StoredSweep
 from elude_store.sweeps import SweepRow
@@ -156,3 +159,8 @@ def whole(sweep: StoredSweep, measure: str | None = None, service: Service | Non
         "runs": [member.id for member in sweep.members],
         "members": [dict(zip(MEMBER_FIELDS, member, strict=True)) for member in sweep.members],
     }
+
+
+def report_of(database: Database, sweep_id: str, measure: str | None, columns: Sequence[str], view: View) -> str:
+    described = whole(sweep := StoredSweep.get(database, sweep_id), measure)
+    return sweep_report(described, *leading_curves(sweep, described["table"], columns, view.points), view=view).html()

@@ -9,7 +9,8 @@ from typing import Any
 from fastapi import APIRouter, Request, Response
 
 from elude.core.charts import Chart, Series
-from elude.core.contracts import Columns, Floats, Json
+from elude.core.contracts import Floats, Json
+from elude.core.metrics import Metrics
 from elude.core.phases import Span
 from elude.figures import View, overlay_figure, to_json
 from elude.figures.sweeps import curves_figure
@@ -20,6 +21,7 @@ from elude.statistics.grouping import group_runs
 from elude.statistics.table import Group, analyse
 from elude_api.access import ComparedRuns, Visitor
 from elude_api.attachments import file_name
+from elude_api.jobs.computing import InTurn
 from elude_api.routes.results import TheView
 from elude_api.service import TheService
 from elude_dashboard.cache import Cache
@@ -46,7 +48,13 @@ def compare_page(runs: ComparedRuns, caller: Visitor, request: Request) -> Respo
 
 @router.get("/views/compare")
 def compare_view(
-    runs: ComparedRuns, service: TheService, request: Request, view: TheView, choices: TheChoices, since: Since = None
+    _: InTurn,
+    runs: ComparedRuns,
+    service: TheService,
+    request: Request,
+    view: TheView,
+    choices: TheChoices,
+    since: Since = None,
 ) -> Response:
     waiting = tuple(service.waiting(run.row) for run in runs)
     asked = len(set(request.query_params["runs"].split(",")) - {""})
@@ -63,7 +71,7 @@ def _view(runs: Sequence[StoredRun], waiting: Sequence[str | None], asked: int, 
     described = [run.description for run in runs if run.row.id in examples]
     offered = curves(described, [])
     columns = choices.columns or (offered["column"],)
-    metrics = {run.row.id: run.read_metrics([name for name in columns if name in run.column_names]) for run in runs}
+    metrics = {run.row.id: run.metrics for run in runs}
 
     figures = {}
     for column in columns:
@@ -108,17 +116,17 @@ def _counted(group: Group) -> list[str]:
     return [member.id for member in group.members if member.status != "duplicate"]
 
 
-def _series(group: Group, metrics: dict[str, Columns], column: str) -> Iterator[Floats]:
+def _series(group: Group, metrics: dict[str, Metrics], column: str) -> Iterator[Floats]:
     return (metrics[run_id][column] for run_id in _counted(group) if column in metrics[run_id])
 
 
-def _labelled(runs: Sequence[StoredRun], metrics: dict[str, Columns]) -> dict[str, Columns]:
+def _labelled(runs: Sequence[StoredRun], metrics: dict[str, Metrics]) -> dict[str, Metrics]:
     names = Counter(run.row.name for run in runs)
     rows = (run.row for run in runs)
     return {row.name if names[row.name] == 1 else f"{row.name} ({row.id[:6]})": metrics[row.id] for row in rows}
 
 
-def _overlay(about: Json, runs: dict[str, Columns], view: View) -> Json:
+def _overlay(about: Json, runs: dict[str, Metrics], view: View) -> Json:
     series = (Series(about["column"], about["label"]),)
     chart = Chart("runs", about["label"], series, about["y_label"], about["x_label"], about["y_range"], about["levels"])
     return overlay_figure(chart, runs, [Span(**span) for span in about["phases"]], view)

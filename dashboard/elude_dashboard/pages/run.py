@@ -1,22 +1,25 @@
 """One run, live."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
+from itertools import islice
 from typing import Any, get_args
 
-from fastapi import APIRouter, BackgroundTasks, Request, Response
+from fastapi import APIRouter, Request, Response
 
-from elude.core.contracts import Columns, Json
+from elude.core.contracts import Json
 from elude.core.controls import Controls
 from elude.core.errors import EludeError
 from elude.figures import View, to_json
-from elude.figures.curves import EDGE_ROWS, columns_of
+from elude.figures.events import abridged
 from elude.figures.runs import main_figure, run_pictures, side_figures
 from elude.figures.tables import headline_measures, phase_table
 from elude_api import bodies
 from elude_api.access import ReadableRun, Visitor, allows
 from elude_api.attachments import file_name
+from elude_api.jobs import work
+from elude_api.jobs.computing import Computing, InTurn
 from elude_api.routes.results import Pixels, TheView
 from elude_api.service import Service, TheService
 from elude_api.views.runs import RunView
@@ -31,18 +34,16 @@ from elude_store.scheduling.control import Change
 router = APIRouter(route_class=PageRoute)
 
 MOST_PHASE_ROWS = 200
+MOST_EVENTS_KEPT = 100_000
 
 _views: Cache[bytes] = Cache(size=32, rest_seconds=1.5)
 _summaries: Cache[dict[str, Any]] = Cache(size=32)
-_event_lists: Cache[list[Json]] = Cache(size=1)
+_event_lists: Cache[list[Json] | None] = Cache(size=1)
 _latest_replays: Cache[bytes] = Cache(size=8, rest_seconds=2)
 
 
 @router.get("/runs/{run_id}")
-def run_page(
-    run: ReadableRun, caller: Visitor, service: TheService, request: Request, later: BackgroundTasks
-) -> Response:
-    later.add_task(_events, run)
+def run_page(_: InTurn, run: ReadableRun, caller: Visitor, service: TheService, request: Request) -> Response:
     return page(
         request,
         "run.html",
@@ -59,7 +60,13 @@ def run_page(
 
 @router.get("/views/runs/{run_id}")
 def run_view(
-    run: ReadableRun, caller: Visitor, service: TheService, view: TheView, side_width: Pixels = 600, since: Since = None
+    _: InTurn,
+    run: ReadableRun,
+    caller: Visitor,
+    service: TheService,
+    view: TheView,
+    side_width: Pixels = 600,
+    since: Since = None,
 ) -> Response:
     """The summary as HTML, and the figures."""
     side_view = replace(view, width=side_width)
@@ -69,15 +76,23 @@ def run_view(
 
 
 @router.get("/views/runs/{run_id}/replay")
-def latest_replay(run: ReadableRun) -> Response:
+def latest_replay(computer: Computing, run: ReadableRun) -> Response:
     """The replay that a page shows until its reader picks one, made once for all who watch."""
-    frames = _latest_replays.get(cache_key(run.row), run.row.iteration, lambda: bodies.to_json(run.replay({})))
+    frames = _latest_replays.get(
+        cache_key(run.row), run.row.iteration, lambda: bodies.to_json(computer.call(work.replay, run.row.id, {}))
+    )
     return json_view(frames)
 
 
-def _events(run: StoredRun) -> list[Json]:
-    """A long run's are slow to read. So that starts while the browser loads the page, and is not repeated by a zoom."""
-    return _event_lists.get((run.row.id, run.row.iteration), None, lambda: run.events)
+def _events(run: StoredRun) -> Iterable[Json]:
+    """A long run's are slow to read, so a zoom does not read them again unless they are too many to keep."""
+
+    def unless_too_many() -> list[Json] | None:
+        events = list(map(abridged, islice(run.events, MOST_EVENTS_KEPT + 1)))
+        return events if len(events) <= MOST_EVENTS_KEPT else None
+
+    kept = _event_lists.get((run.row.id, run.row.iteration), None, unless_too_many)
+    return run.events if kept is None else kept
 
 
 def _summary(run: StoredRun, service: Service) -> dict[str, Any]:
@@ -102,8 +117,7 @@ def _measured(run: StoredRun) -> dict[str, Any]:
 
 def _view(run: StoredRun, service: Service, view: View, side_view: View, can_browse: bool) -> Json:
     about, row, events = run.description, run.row, _events(run)
-    charts = about.charts
-    metrics = _window(run, [name for chart in charts for name in columns_of(chart)], view)
+    charts, metrics = about.charts, run.metrics
     figures = cards(main_figure(about, metrics, events, length_of(row), view), length_of(row))
     summary, tables = _summary(run, service), list[str]()
     if row.iteration:
@@ -129,8 +143,3 @@ def _view(run: StoredRun, service: Service, view: View, side_view: View, can_bro
         "figures": figures,
         "file": file_name(row.name, row.id, ""),
     }
-
-
-def _window(run: StoredRun, columns: Sequence[str], view: View) -> Columns:
-    known = [name for name in columns if name in run.column_names]
-    return run.read_metrics(known, max(0, view.first - 1 - EDGE_ROWS), view.last and view.last + EDGE_ROWS)

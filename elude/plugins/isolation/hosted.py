@@ -6,6 +6,7 @@ import math
 from collections.abc import Callable
 from dataclasses import asdict, replace
 from functools import cached_property, lru_cache
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -175,7 +176,10 @@ class RemoteRecord:
     def __getattr__(self, part: str) -> Any:
         if part not in {"metrics", "events", "strategies", "state"}:
             raise AttributeError(f"a record has no '{part}'")
-        return vars(self).setdefault(part, session.ask(part))
+        if part == "state":
+            return vars(self).setdefault(part, session.ask(part))
+        items = chain.from_iterable(iter(lambda: session.ask(part), []))
+        return vars(self).setdefault(part, list(items) if part == "events" else dict(items))
 
 
 def problem_hook(recipe: str, hook: str, *arguments: Any) -> Any:

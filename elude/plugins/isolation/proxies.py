@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from copy import deepcopy
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import Any, ClassVar, TypeVar
 
@@ -205,16 +206,16 @@ class ProblemProxy(Proxy, Problem):
             self._hook("check_learner", learner.kind)
 
     def _summarize(self, record: Record) -> Any:
-        return self._hook("summarize", answer=partial(_part_of, record))
+        return self._hook("summarize", answer=_PartsOf(record))
 
     def _pictures(self, record: Record) -> Any:
-        return self._hook("pictures", answer=partial(_part_of, record))
+        return self._hook("pictures", answer=_PartsOf(record))
 
     def _tables(self, record: Record) -> Any:
-        return self._hook("tables", answer=partial(_part_of, record))
+        return self._hook("tables", answer=_PartsOf(record))
 
     def _replay(self, record: Record, request: Mapping[str, str]) -> Any:
-        return self._hook("replay", dict(request), answer=partial(_part_of, record))
+        return self._hook("replay", dict(request), answer=_PartsOf(record))
 
     def _charts(self, spec: Spec) -> Any:
         return self._hook("charts", answer=lambda _: spec.to_dict())
@@ -227,6 +228,17 @@ class ProblemProxy(Proxy, Problem):
             return self._hook("extended", iterations, list(phases))
 
 
-def _part_of(record: Any, part: str) -> object:
-    value = record.spec.to_dict() if part == "spec" else getattr(record, part)
-    return dict(value) if isinstance(value, Mapping) else value
+class _PartsOf:
+    """Answers a plug-in that reads a run, a batch at a time and then with none, so that only the child holds it all."""
+
+    def __init__(self, record: Any) -> None:
+        self._record = record
+        self._rest: dict[str, Iterator[Any]] = {}
+
+    def __call__(self, part: str) -> object:
+        if part in {"spec", "state"}:
+            return self._record.spec.to_dict() if part == "spec" else self._record.state
+        if part not in self._rest:
+            value = getattr(self._record, part)
+            self._rest[part] = iter(value.items() if isinstance(value, Mapping) else value)
+        return list(islice(self._rest[part], 1 if part == "metrics" else 50))

@@ -11,7 +11,6 @@ import orjson
 
 from elude.core.contracts import Json
 from elude.core.errors import EludeError, InputError, suggest
-from elude.core.metrics import in_parts as in_parts
 from elude.results.files.packing import Outlet
 from elude.spec.description import Run
 

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 
 from sqlalchemy import func, select
 
-from elude.core.contracts import Columns
 from elude.core.metrics import in_parts
 from elude.plugins.checkpoints import UNCHECKED
 from elude.results.bundles.format import RunFacts, SweepFacts
@@ -15,10 +14,6 @@ from elude_store.errors import NotFound
 from elude_store.records import StoredRun
 from elude_store.sweep_records import StoredSweep
 from elude_store.tables import checkpoints, runs, sweeps
-
-
-def metric_parts(run: StoredRun, columns: Sequence[str] | None = None, after: int = 0) -> Iterator[Columns]:
-    return in_parts(run.metrics, columns, after)
 
 
 def strategies_of(run: StoredRun) -> Strategies:

@@ -100,6 +100,7 @@ def test_metrics_are_never_held_whole(http, long, eventful, path):
 
 @pytest.mark.parametrize("path", ["events", "events.csv", "events.parquet", "bundle"])
 def test_events_are_never_held_whole(http, eventful, path):
+    pyarrow.array([1.0], from_pandas=True)  # which imports pandas
     assert peak_of(lambda: discard(http, f"/api/runs/{eventful.id}/{path}")) < 3
 
 

@@ -3,7 +3,7 @@
 import io
 import json
 import zipfile
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from functools import lru_cache
 from typing import Any
 
@@ -54,9 +54,11 @@ def npy_header(dtype: np.dtype[Any], shape: tuple[int, ...], by_column: bool = F
     return header.getvalue()
 
 
-def unpack(packed: bytes) -> State:
+def unpack(packed: bytes, keys: Container[str] | None = None) -> State:
+    """Given `keys`, it has only those, and reads no other array."""
     with np.load(io.BytesIO(packed), allow_pickle=False) as arrays:
-        state: State = json.loads(
-            arrays["outline"].tobytes(), object_hook=lambda node: arrays[node[ARRAY]] if ARRAY in node else node
-        )
+        outline: bytes | str = arrays["outline"].tobytes()
+        if keys is not None:
+            outline = json.dumps({key: value for key, value in json.loads(outline).items() if key in keys})
+        state: State = json.loads(outline, object_hook=lambda node: arrays[node[ARRAY]] if ARRAY in node else node)
     return state

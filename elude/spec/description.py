@@ -110,6 +110,10 @@ class Run:
             return self.spec.problem.measures(self.summary)
         return search_measures(self.summary) if {"final", "phases"} <= self.summary.keys() else []
 
+    def part_of_state(self, keys: Sequence[str]) -> State:
+        """A stored run spares itself the rest, which may be large."""
+        return {key: value for key, value in (self.state or {}).items() if key in keys}
+
     def pictures(self) -> Mapping[str, Json]:
         return self._extra("pictures")
 

@@ -55,10 +55,10 @@ def rank(rows: Sequence[Json], costs: Mapping[int, Sample], measure: Measure) ->
 
 def _kept_apart(rows: Sequence[Json], pools: Sequence[tuple[str, str]], any_ranked: bool) -> Iterator[str]:
     instances = Counter(instance for instance, _ in pools)
-    if (count := len({row["instance"] for row in rows})) > 1:
-        yield f"Learners are compared within each of {count:,} instances."
+    if len(every := [f"'{name}'" for name in dict.fromkeys(row["instance"] for row in rows)]) > 1:
+        yield f"Learners are compared within each of {len(every):,} instances."
         if not any_ranked:
-            yield "None has results of two learners; a sweep's `instance` says which settings make an instance."
+            yield f"None of them has results of two learners on one scale: {listed(every)}."
     if scales := list(dict.fromkeys(scale for instance, scale in pools if instances[instance] > 1)):
         yield f"Results on different scales are not ranked against each other: {listed(scales)}."
 

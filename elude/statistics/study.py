@@ -12,7 +12,7 @@ import numpy as np
 from elude.core.contracts import Floats, Json
 from elude.core.errors import InputError, suggest
 from elude.core.metrics import length_of
-from elude.core.search.evaluations import COLUMN, evaluations_by_iteration
+from elude.core.search.evaluations import COLUMN, SAVED, evaluations_by_iteration
 from elude.spec.description import Description, Run
 from elude.spec.labels import best_first
 from elude.statistics.curves import MOST_CURVES, charted, curve, curve_by_evaluations, phases_by_evaluations
@@ -157,14 +157,16 @@ class Comparison(Study):
 
 def evaluations_of(run: Run) -> Floats:
     """The count at the end of each iteration, or NaN. Only a run of elude 0.2 needs its learner's kind for that."""
-    if COLUMN in run.column_names:
-        return run.metrics[COLUMN]
 
     def sizes(iterations: int) -> Floats | None:
         known = run.spec.usable and getattr(run.spec.learner, "iteration_sizes", None)
         return known(run, iterations) if known else None
 
-    return evaluations_by_iteration(length_of(run.metrics), run.state, sizes)
+    if COLUMN in run.column_names:
+        counts = run.metrics[COLUMN]
+    else:
+        counts = evaluations_by_iteration(length_of(run.metrics), run.part_of_state(SAVED), sizes)
+    return np.where((counts >= 0) & (counts < 2**53), counts, np.nan)
 
 
 def _counted(column: str, run: Run) -> tuple[Floats, Floats]:

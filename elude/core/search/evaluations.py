@@ -11,6 +11,8 @@ from elude.core.state import State
 COLUMN = "evaluations"
 """A problem that folds a metric of this name keeps the count itself."""
 MARKS = "evaluation_marks"
+SAVED = ("iteration", "evaluations", MARKS)
+"""All that `evaluations_by_iteration` reads of a state."""
 
 
 class Tally:

@@ -62,9 +62,9 @@ class StoredSweep(Study):
             sweeps.get(connection, self.row.id, brief=True)
 
     @cached_property
-    def standing(self) -> Json:
+    def progress(self) -> Json:
         with self._reading() as connection:
-            return sweeps.standing(connection, [self.row.id])[self.row.id]
+            return sweeps.progress(connection, [self.row.id])[self.row.id]
 
     @cached_property
     def next_member(self) -> Run | None:
@@ -74,7 +74,7 @@ class StoredSweep(Study):
 
     @cached_property
     def members(self) -> Sequence[Row[Any]]:
-        """`MEMBER_FIELDS` of each, one seed after another. Read after `standing`, they are never behind it."""
+        """`MEMBER_FIELDS` of each, one seed after another. Read after `progress`, they are never behind it."""
         query = select(*(runs.c[name] for name in MEMBER_FIELDS)).where(runs.c.sweep_id == self.row.id)
         with self._reading() as connection:
             return connection.execute(query.order_by(runs.c.position)).all()

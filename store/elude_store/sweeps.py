@@ -105,7 +105,7 @@ def plan_seeds(database: Database, sweep_id: str, wanted: Seeds) -> Callable[[Co
         if list(connection.scalars(seeds_so_far)) != before:
             raise Conflict(f"sweep {sweep_id} was given more seeds just now; ask again if it needs still more")
         shared: Json = {"owner": sweep.owner}
-        if standing(connection, [sweep_id])[sweep_id]["status"] == "paused":
+        if progress(connection, [sweep_id])[sweep_id]["status"] == "paused":
             shared |= {"status": "paused", "turn": None}
         _add_members(connection, sweep_id, stored_members(cells, seeds), len(before) * len(cells), shared)
         spec["sweep"]["seeds"] = before + seeds
@@ -132,11 +132,11 @@ def get(connection: Connection, sweep_id: str, *, lock: bool = False, brief: boo
 def find(
     connection: Connection, limit: int = 100, offset: int = 0, search: str = "", tag: str = ""
 ) -> list[tuple[SweepRow, Json]]:
-    """Brief rows with their standing, newest first. One with no members left has just been deleted."""
+    """Brief rows with their progress, newest first. One with no members left has just been deleted."""
     query = select(*BRIEF).where(*matching(sweeps, search, tag)).order_by(sweeps.c.created.desc(), sweeps.c.id)
     rows = connection.execute(query.limit(limit).offset(offset)).all()
-    standings = standing(connection, [row.id for row in rows])
-    return [(row, standings[row.id]) for row in rows if standings[row.id]["counts"]]
+    progress_by_id = progress(connection, [row.id for row in rows])
+    return [(row, progress_by_id[row.id]) for row in rows if progress_by_id[row.id]["counts"]]
 
 
 def count(connection: Connection, search: str = "", tag: str = "") -> int:
@@ -144,15 +144,15 @@ def count(connection: Connection, search: str = "", tag: str = "") -> int:
     return connection.execute(query).scalar_one()
 
 
-def standing(connection: Connection, sweep_ids: Sequence[str]) -> dict[str, Json]:
+def progress(connection: Connection, sweep_ids: Sequence[str]) -> dict[str, Json]:
     """Each sweep's `status`, `counts` of members by status, `progress` from 0 to 1 and `seconds_left`."""
     parts: dict[str, list[Row[Any]]] = {sweep_id: [] for sweep_id in sweep_ids}
     for part in connection.execute(_BY_STATUS, {"sweeps": sweep_ids}):
         parts[part.sweep_id].append(part)
-    return {sweep_id: _standing(own) for sweep_id, own in parts.items()}
+    return {sweep_id: _progress_of(own) for sweep_id, own in parts.items()}
 
 
-def _standing(parts: Sequence[Row[Any]]) -> Json:
+def _progress_of(parts: Sequence[Row[Any]]) -> Json:
     done, total, seconds, at_work = (
         sum(getattr(part, name) for part in parts) for name in ("iteration", "iterations", "seconds", "at_work")
     )
@@ -171,7 +171,7 @@ def apply(connection: Connection, action: Action, sweep_id: str) -> None:
     get(connection, sweep_id, lock=True, brief=True)
     step, statuses, already_so = _STEERING[action]
     if not control.apply_where(connection, step, runs.c.sweep_id == sweep_id, runs.c.status.in_(statuses)):
-        now_so = standing(connection, [sweep_id])[sweep_id]
+        now_so = progress(connection, [sweep_id])[sweep_id]
         if now_so["status"] not in already_so and not (action == "cancel" and "cancelled" in now_so["counts"]):
             hint = "; retry its failed runs instead" if (action, now_so["status"]) == ("resume", "failed") else ""
             why = "none of its runs has failed" if action == "retry" else f"it is {now_so['status']}{hint}"

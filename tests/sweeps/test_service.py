@@ -127,7 +127,7 @@ def test_retry_takes_only_the_failed_and_resume_only_the_paused(database_url):
             after("retry")
     with database.write() as connection:
         sweeps.plan_seeds(database, sweep_id, Seeds(seeds=1))(connection)
-    assert StoredSweep.get(database, sweep_id).standing["counts"] == {"cancelled": 2, "queued": 1}
+    assert StoredSweep.get(database, sweep_id).progress["counts"] == {"cancelled": 2, "queued": 1}
     database.engine.dispose()
 
 

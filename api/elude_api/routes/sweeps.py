@@ -69,10 +69,10 @@ def get_sweep(_: InTurn, sweep: ReadableSweep, service: TheService, measure: Mea
     return FastJson(views.whole(sweep, measure, service))
 
 
-@router.get("/{sweep_id}/progress", response_model=views.SweepStanding)
+@router.get("/{sweep_id}/progress", response_model=views.SweepStatus)
 def get_progress(sweep: ReadableSweep, service: TheService) -> Response:
     """Status, progress and time left alone, which is the cheapest thing to poll."""
-    return FastJson(views.standing_of(sweep, service))
+    return FastJson(views.state_of(sweep, service))
 
 
 @router.get("/{sweep_id}/table", response_model=views.SweepTable)

@@ -36,7 +36,7 @@ class SweepProgress(BaseModel):
     seconds_left: float | None
 
 
-class SweepStanding(SweepProgress):
+class SweepStatus(SweepProgress):
     waiting: str | None
     """Why no worker can take its next member, if that is so."""
 
@@ -82,7 +82,7 @@ class MeasureName(BaseModel):
     better: Literal["lower", "higher"]
 
 
-class SweepTable(SweepStanding):
+class SweepTable(SweepStatus):
     measures: list[MeasureName]
     measure: str | None
     axes: list[str]
@@ -129,19 +129,19 @@ class SweepCurves(BaseModel):
     curves: list[Curve]
 
 
-def progress_of(row: SweepRow, standing: Json) -> Json:
+def progress_of(row: SweepRow, progress: Json) -> Json:
     named = {"id": row.id, "name": row.name, "tags": row.tags, "owner": row.owner, "created": moment(row.created)}
-    return named | standing
+    return named | progress
 
 
-def standing_of(sweep: StoredSweep, service: Service | None = None) -> Json:
+def state_of(sweep: StoredSweep, service: Service | None = None) -> Json:
     waiting = service.waiting(member) if service and (member := sweep.next_member) else None
-    return progress_of(sweep.row, sweep.standing) | {"waiting": waiting} | ({"seconds_left": None} if waiting else {})
+    return progress_of(sweep.row, sweep.progress) | {"waiting": waiting} | ({"seconds_left": None} if waiting else {})
 
 
 def table_of(sweep: StoredSweep, measure: str | None = None, service: Service | None = None) -> Json:
     """Runs may finish between two reads, so its counts are of the very members that the table rests on."""
-    earlier = standing_of(sweep, service)
+    earlier = state_of(sweep, service)
     counts = dict(Counter(member.status for member in sweep.members))
     return earlier | {"counts": counts, "status": status_of(counts)} | sweep.analysis(measure)
 

@@ -9,9 +9,10 @@ from elude.figures import View, to_json
 from elude.figures.sweeps import curves_figure
 from elude_api.access import ReadableSweep, Reader, Visitor
 from elude_api.attachments import file_name
+from elude_api.jobs.computing import InTurn
 from elude_api.routes.results import TheView
 from elude_api.service import Service, TheService
-from elude_api.views.sweeps import leading_curves, progress_of, standing_of, table_of
+from elude_api.views.sweeps import leading_curves, progress_of, state_of, table_of
 from elude_dashboard.cache import Cache
 from elude_dashboard.comparison import Choices, TheChoices, ranking
 from elude_dashboard.pager import PageNumber, Pager, Words
@@ -44,14 +45,20 @@ def sweep_list(
 @router.get("/sweeps/{sweep_id}")
 def sweep_page(sweep: ReadableSweep, caller: Visitor, service: TheService, request: Request) -> Response:
     can_change = caller.may_change(sweep.row.owner)
-    return page(request, "sweep.html", can_change=can_change, sweep=standing_of(sweep, service), **_spec(sweep))
+    return page(request, "sweep.html", can_change=can_change, sweep=state_of(sweep, service), **_spec(sweep))
 
 
 @router.get("/views/sweeps/{sweep_id}")
 def sweep_view(
-    sweep: ReadableSweep, caller: Visitor, service: TheService, view: TheView, choices: TheChoices, since: Since = None
+    _: InTurn,
+    sweep: ReadableSweep,
+    caller: Visitor,
+    service: TheService,
+    view: TheView,
+    choices: TheChoices,
+    since: Since = None,
 ) -> Response:
-    state = standing_of(sweep, service)
+    state = state_of(sweep, service)
     progress = (state["progress"], *sorted(state["counts"].items()))
     settled = None if state["status"] == "running" and not state["waiting"] else progress
     key = (sweep.row.id, state["status"], state["waiting"], settled, spec_text(sweep.spec), view, choices)

@@ -4,12 +4,12 @@ import re
 import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from elude.core.errors import EludeError, InputError
-from elude.results.files.formats import FORMATS, choose_format
+from elude.results.files.formats import BASELINE_SUFFIXES, FORMATS, choose_format
 from elude_cli.connecting import connect
 from elude_cli.run import Threads
 from elude_cli.serve import PluginFiles
@@ -41,18 +41,26 @@ def _on_server(sources: list[str]) -> "tuple[Client, list[str]] | None":
     return (connect(), sources) if all(map(_is_id, sources)) else None
 
 
-def _bundles_at(path: Path) -> "list[Bundle]":
-    from elude.results.loading import bundles_at, loose_runs
-
-    return bundles_at(path) or [loose_runs(path)]
-
-
 def _runs_in(source: str) -> Iterator["Result"]:
+    from elude.results.loading import bundles_at
+
     if found := _on_server([source]):
         bundles: Iterable[Bundle] = map(found[0].bundle, found[1])
     else:
-        bundles = _bundles_at(Path(source).expanduser())
+        bundles = bundles_at(Path(source).expanduser())
     return (run.result() for bundle in bundles for run in bundle.runs())
+
+
+def _left_out(result: Any, sources: list[str]) -> Iterator[str]:
+    from elude.results.loading import unlisted_runs
+    from elude.statistics.table import UNFINISHED
+
+    statuses = [member.status for group in getattr(result, "groups", ()) for member in group.members]
+    if missing := sum(status in UNFINISHED for status in statuses):
+        yield f"{missing:,} of {len(statuses):,} runs have not finished, and are left out of tables and figures."
+    for folder in map(Path, sources):
+        if count := unlisted_runs(folder.expanduser()):
+            yield f"{folder} holds {count:,} more runs, of other work; name {folder / 'runs'} to take them all."
 
 
 def _load(plugins: list[Path] | None) -> None:
@@ -64,7 +72,10 @@ def _load(plugins: list[Path] | None) -> None:
 
 @app.command(rich_help_panel=PANEL)
 def export(
-    sources: Annotated[list[str], typer.Argument(metavar="ID...", help="Runs, a sweep, a share link or a file.")],
+    sources: Annotated[
+        list[str],
+        typer.Argument(metavar="ID...", help="Runs, a sweep, a share link, or files and folders as one study."),
+    ],
     out: Annotated[Path | None, typer.Option("--out", "-o", help="The file; its ending chooses the format.")] = None,
     form: Annotated[str | None, typer.Option("--format", help=f"One of {', '.join(FORMATS)}.")] = None,
     bundle: Annotated[bool, typer.Option("--bundle", help="The same as --format bundle.")] = False,
@@ -94,25 +105,30 @@ def export(
     else:
         from elude.results.loading import load_result
 
-        if len(sources) > 1:
-            raise InputError("from files, only one run or sweep can be exported; import them into a server for more")
         _load(plugin)
-        write_file(load_result(sources[0]).encoded(form, table, **choices), out)
+        write_file((result := load_result(*sources)).encoded(form, table, **choices), out)
+        for note in _left_out(result, sources):
+            print(f"Note: {as_text(note)}", file=sys.stderr)
     print(f"Wrote {as_text(str(out))}", file=sys.stderr if is_stream(out) else sys.stdout)
 
 
 @app.command("import", rich_help_panel=PANEL)
 def import_bundles(
-    files: Annotated[list[Path], typer.Argument(exists=True, help="Bundles, or folders from `elude run --out`.")],
+    files: Annotated[
+        list[Path],
+        typer.Argument(exists=True, help="Bundles, folders from `elude run --out`, or other tools' CSV files."),
+    ],
     plugin: PluginFiles = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Load bundles into the server, and print the ids. What is there already is left as it is."""
     client = connect()
     for path in files:
-        if path.is_dir() or path.suffix.lower() in {".npz", ".json"}:
+        if path.is_dir() or path.suffix.lower() in {".npz", ".json", *BASELINE_SUFFIXES}:
+            from elude.results.loading import bundles_at
+
             _load(plugin)
-            answers = [client.import_bundle(bundle.packed(not client.is_local)) for bundle in _bundles_at(path)]
+            answers = [client.import_bundle(bundle.packed(not client.is_local)) for bundle in bundles_at(path)]
         else:
             answers = [client.import_bundle(path)]
         for answer in answers:
@@ -129,12 +145,17 @@ def verify(
     source: Annotated[str, typer.Argument(help=SOURCE_HELP)], threads: Threads = None, plugin: PluginFiles = None
 ) -> None:
     """Run a result again here and compare the digests. The exit status is 1 if any differs."""
+    from elude.statistics.instances import stated_by
+
     _load(plugin)
     checked = differing = 0
     for result in _runs_in(source):
         name = as_text(" ".join(filter(None, [result.id, repr(result.spec.name)])))
         if not result.iteration:
             print(f"{name}: nothing to check, as it has no iterations yet")
+            continue
+        if stated_by(result.spec):
+            print(f"{name}: nothing to check, as another tool computed it")
             continue
         found = result.verify(threads)
         checked, differing = checked + 1, differing + (not found)

@@ -4,50 +4,57 @@ from pathlib import Path
 from typing import Any
 
 from elude.core.errors import InputError
-from elude.results import legacy
+from elude.results import baselines, legacy
 from elude.results.bundles.container import Folder
 from elude.results.bundles.format import MANIFEST, RUNS_FOLDER, SWEEPS_FOLDER, Manifest, path_of
 from elude.results.files.disk import PathName
+from elude.results.files.formats import BASELINE_SUFFIXES
 from elude.results.legacy import RUN_FILE, SWEEP_FILE
+from elude.results.merging import merged
 from elude.results.reading import Bundle, manifest_in
 from elude.results.run import Result
 from elude.results.sweep import SweepResult
 
 
-def load_result(path: PathName) -> Any:
-    """The `Result` or `SweepResult` in a folder that `--out` wrote or in a bundle, or one of a folder's `runs`."""
-    bundle = _only_bundle(path := Path(path).expanduser())
-    return SweepResult.of(bundle) if bundle.manifest.sweep else _only_run(bundle, path)
+def load_result(path: PathName, *more: PathName) -> Any:
+    """The `Result` or `SweepResult` in a folder that `--out` wrote or in a bundle, or one of a folder's `runs`.
+
+    Several of these are taken as one study, and so is a CSV file of other tools' results.
+    """
+    paths = [Path(each).expanduser() for each in (path, *more)]
+    if more:
+        return merged([bundle for each in paths for bundle in bundles_at(each)])
+    bundle = _only_bundle(paths[0])
+    if bundle.manifest.sweep:
+        return SweepResult.of(bundle)
+    alone = len(bundle.manifest.runs) == 1 and paths[0].suffix.lower() not in BASELINE_SUFFIXES
+    return next(bundle.runs()).result() if alone else merged([bundle])
 
 
 def load_run(path: Path) -> Result:
     if (bundle := _only_bundle(path)).manifest.sweep:
         raise InputError(f"{path} holds a sweep; name one of its runs, such as {path / RUNS_FOLDER / 'cell-0-seed-1'}")
-    return _only_run(bundle, path)
+    if len(bundle.manifest.runs) > 1:
+        raise InputError(f"{path} holds several runs; name one of them, in runs/ once it is unpacked")
+    return next(bundle.runs()).result()
 
 
 def _only_bundle(path: Path) -> Bundle:
     if len(bundles := bundles_at(path)) > 1:
         raise InputError(f"{path} holds both a run and a sweep; name {path / 'run.json'} or {path / SWEEP_FILE}")
-    if not bundles:
-        raise InputError(f"{path} holds work that did not end; name one of its runs, in {path / RUNS_FOLDER}")
     return bundles[0]
 
 
-def _only_run(bundle: Bundle, path: Path) -> Result:
-    if len(bundle.manifest.runs) > 1:
-        raise InputError(f"{path} holds several runs; import them into a server, or unpack it and name one in runs/")
-    return next(bundle.runs()).result()
-
-
 def bundles_at(path: Path) -> list[Bundle]:
-    """Each holds a sweep, or single runs. There are none if the work ended early, and left only `loose_runs`."""
+    """Each holds a sweep, or single runs."""
     if (path / "metrics.npy").is_file():
         return [Bundle(Folder(path, path_of("run", "")), Manifest(runs=["run"]))]
     if path.name == RUNS_FOLDER and path.is_dir() and not (path / RUNS_FOLDER).is_dir():
         return [loose_runs(path.parent)]
     if path.is_dir():
         found = [*filter(None, [_sweep_in(path), _runs_in(path)])]
+    elif path.suffix.lower() in BASELINE_SUFFIXES:
+        found = [baselines.bundle_of_baselines(path)]
     elif path.suffix.lower() == ".npz" and path.is_file():
         found = _in_place_of(path) or [legacy.bundle_of_runs([path])]
     elif path.parent.name == SWEEPS_FOLDER and path.suffix == ".json" and path.is_file():
@@ -61,7 +68,9 @@ def bundles_at(path: Path) -> list[Bundle]:
             return Bundle.owning(path.open("rb")).parts()
         except OSError as error:
             raise InputError(f"cannot read {path}: {error.strerror}") from None
-    if not found and not (path / RUNS_FOLDER).is_dir():
+    if not found and (path / RUNS_FOLDER).is_dir():
+        return [loose_runs(path)]
+    if not found:
         raise InputError(f"cannot read {path}: no result is saved there; `elude run SPEC --out DIR` saves one")
     return found
 
@@ -73,6 +82,14 @@ def loose_runs(folder: Path) -> Bundle:
     if files := sorted(folder.glob(f"{RUNS_FOLDER}/*.npz")):
         return legacy.bundle_of_runs(files)
     raise InputError(f"{folder} holds no finished run")
+
+
+def unlisted_runs(folder: Path) -> int:
+    """How many finished runs it holds besides its latest work."""
+    if not (folder / MANIFEST).is_file():
+        return 0
+    names = {path.name for path in folder.glob(f"{RUNS_FOLDER}/seed-*") if not path.suffix}
+    return len(names - set(Bundle(Folder(folder)).manifest.runs))
 
 
 def _in_place_of(file: Path) -> list[Bundle]:

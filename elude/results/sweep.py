@@ -3,7 +3,6 @@
 import io
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self, overload
@@ -11,7 +10,6 @@ from typing import Any, Self, overload
 from elude.core.contracts import Json
 from elude.core.errors import InputError
 from elude.figures.ranking_report import sweep_report
-from elude.results.bundles.container import MissingFile
 from elude.results.reading import Bundle, SavedRun
 from elude.results.run import Result
 from elude.results.study import StudyResult
@@ -21,7 +19,7 @@ from elude.spec.sweeps.cells import Cell, as_json
 from elude.spec.sweeps.plan import Sweep, status_of
 from elude.statistics.instances import places_in_sweep
 from elude.statistics.measures import Measures
-from elude.statistics.table import Group, Member
+from elude.statistics.table import UNFINISHED, Group, Member
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -115,8 +113,7 @@ class SweepResult(StudyResult):
         return Runs(self, [member for member in members if member.status == "finished"])
 
     def result_of(self, member: Outcome) -> Result:
-        with self._saved(member) as run:
-            return run.result()
+        return self._saved(member).result()
 
     @cached_property
     def groups(self) -> list[Group]:
@@ -137,7 +134,7 @@ class SweepResult(StudyResult):
             "spec": self.spec.to_dict(),
             "seeds": list(self.spec.seeds),
             "counts": dict(Counter(member.status for member in self.members)),
-            "progress": 1.0,
+            "progress": sum(member.status not in UNFINISHED for member in self.members) / len(self.members),
             "seconds_left": None,
             "waiting": None,
             "runs": [member.id for member in self.members],
@@ -149,20 +146,16 @@ class SweepResult(StudyResult):
             return [sweep_report(self.to_dict(), self.curves(max_points=1000)).html().encode()]
         return self.bundle.packed() if form == "bundle" else super().encoded(form, table, **choices)
 
-    @contextmanager
-    def _saved(self, member: Outcome) -> Iterator[SavedRun]:
-        try:
-            yield self.bundle.run(member.saved_as)
-        except MissingFile as error:
-            raise InputError(f"{member.id} is gone, so a later sweep may have written over it: {error}") from None
+    def _saved(self, member: Outcome) -> SavedRun:
+        if (run := self.bundle.run(member.saved_as)).digest != member.digest and member.digest:
+            raise InputError(f"{member.id} has since been deleted or computed afresh; load the sweep again")
+        return run
 
     def examples(self, cell: int) -> Iterable[Description]:
         return super().examples(cell) or [self.bundle.run(self.members[cell].saved_as).description]
 
     def records(self, cell: int) -> Iterator[SavedRun]:
-        for member in self.runs_of(cell).outcomes:
-            with self._saved(member) as run:
-                yield run
+        return map(self._saved, self.runs_of(cell).outcomes)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A copy holds the runs themselves, so it outlives their folder."""

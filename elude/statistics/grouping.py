@@ -30,11 +30,9 @@ def group_runs(runs: Iterable[Run], instance: Sequence[str] = instances.DEFAULT)
     result again, so it is listed but not counted.
     """
     alike: dict[tuple[bytes, ...], dict[int, Run]] = {}
-    stated: dict[Place, dict[int, Run]] = {}
     blocks: dict[bytes, Json] = {}  # the first spelling of each problem and each learner
-    for index, run in enumerate(runs):
-        if place := instances.stated_by(run.spec):
-            stated.setdefault(place, {})[index] = run
+    for index, run in enumerate(runs := list(runs)):
+        if instances.stated_by(run.spec):
             continue
         identity = run.identity
         key = tuple(_key(run, role, identity[role]) for role in ROLES)
@@ -46,14 +44,23 @@ def group_runs(runs: Iterable[Run], instance: Sequence[str] = instances.DEFAULT)
     settings = differing_settings(specs)
     axes = list(dict.fromkeys(path for each in settings for path in each))
     names, unnamed = short_names(axes), Place(*(instances.kind_of(specs, role) for role in ROLES))
-    places = instances.places(settings, instance, unnamed, keep_apart=bool(stated))
+    places = instances.places(settings, instance, unnamed, keep_apart=sum(map(len, alike.values())) < len(runs))
     groups = [
         Group(label_of(own, names) or same[min(same)].spec.name, own, _members(same), *place)
         for own, same, place in zip(settings, alike.values(), places, strict=True)
     ]
     problems = {place.instance: spec["problem"] for place, spec in zip(places, specs, strict=True)}
     groups.sort(key=lambda group: [sort_key(group.settings.get(axis)) for axis in axes])
-    return groups + [_joined(place, same, groups, problems) for place, same in stated.items()]
+    return with_imported(groups, problems, runs)
+
+
+def with_imported(ours: list[Group], problems: dict[str, Json], runs: Sequence[Run]) -> list[Group]:
+    """With groups of those `runs` that are other tools'. `problems` has a stored problem for each of our instances."""
+    stated: dict[Place, dict[int, Run]] = {}
+    for index, run in enumerate(runs):
+        if place := instances.stated_by(run.spec):
+            stated.setdefault(place, {})[index] = run
+    return ours + [_joined(place, same, ours, problems) for place, same in stated.items()]
 
 
 def _key(run: Run, role: str, block: Json) -> bytes:
@@ -69,7 +76,8 @@ def _joined(place: Place, runs: dict[int, Run], ours: Sequence[Group], problems:
     meant = [label for label, problem in problems.items() if instances.means(place.instance, label, problem)]
     instance = meant[0] if len(meant) == 1 else place.instance
     beside = [member.measures for group in ours if group.instance == instance for member in group.members]
-    senses = {kind.name: kind for group in ours for kind in group.members[0].measures.kinds}
+    lists = {id(member.measures.kinds): member.measures.kinds for group in ours for member in group.members}
+    senses = {kind.name: kind for kinds in lists.values() for kind in kinds}
     scale = next((measures.scale for measures in beside if measures.kinds), None)
     members = []
     for member in _members(runs):

@@ -50,7 +50,9 @@ def places(settings: Sequence[Settings], paths: Sequence[str], unnamed: Place, k
     return [Place(label(cell, own) or unnamed.instance, label(cell, rest) or unnamed.learner) for cell in settings]
 
 
-def places_in_sweep(written: Json, settings: Sequence[Settings], spec_of: Callable[[int], Json]) -> list[Place]:
+def places_in_sweep(
+    written: Json, settings: Sequence[Settings], spec_of: Callable[[int], Json], keep_apart: bool = False
+) -> list[Place]:
     """`written` is the sweep's spec, and `spec_of` gives the stored spec of a cell's member."""
     paths = written["sweep"].get("instance")
     paths = list(DEFAULT if paths is None else paths)
@@ -65,7 +67,7 @@ def places_in_sweep(written: Json, settings: Sequence[Settings], spec_of: Callab
         elif len(sides) > 1:  # a variant's name stands for both at once, so its settings have to name each
             settings = [changed[each[VARIANT]] | {k: v for k, v in each.items() if k != VARIANT} for each in settings]
     first = spec_of(0)
-    return places(settings, paths, Place(kind_of([first], "problem", settings), first["learner"]["kind"]))
+    return places(settings, paths, Place(kind_of([first], "problem", settings), first["learner"]["kind"]), keep_apart)
 
 
 def kind_of(specs: Sequence[Json], role: str, settings: Sequence[Settings] = ()) -> str:
@@ -79,7 +81,7 @@ def means(stated: str, label: str, problem: Json) -> bool:
     """Whether an instance, as another tool states it, is the one that has this label and this stored problem."""
     wanted, parts = _words(stated), [_words(part).partition("=") for part in stated.split(",")]
     values = ",".join(_words(part).rpartition("=")[2] for part in label.split(","))
-    if wanted in {_words(label), values, *(_words(str(problem.get(key))) for key in ("kind", "instance"))}:
+    if wanted in {"", _words(label), values, *(_words(str(problem.get(key))) for key in ("kind", "instance"))}:
         return True
     return all(_words(as_text(problem.get(name.removeprefix("problem."), ...))) == value for name, _, value in parts)
 

@@ -16,6 +16,8 @@ from elude.statistics.measures import UNMEASURED, Measures
 from elude.statistics.ranking import rank
 from elude.statistics.words import listed, names
 
+UNFINISHED = {"queued", "running", "paused"}
+
 
 @dataclass(frozen=True, slots=True)
 class Member:
@@ -86,6 +88,9 @@ def analyse(groups: Sequence[Group], measure: str | None = None) -> Json:
     statuses = Counter(member.status for group in groups for member in group.members)
     if others := [f"{count:,} {status}" for status, count in statuses.items() if status != "finished"]:
         verdict.append(f"Runs finished: {statuses['finished']:,} of {statuses.total():,} ({', '.join(others)}).")
+    due = ((group, sum(member.status in UNFINISHED for member in group.members)) for group in groups)
+    if len(groups) > 1 and (missing := [f"{count:,} of '{group.label}'" for group, count in due if count]):
+        verdict.append(f"Still missing: {listed(missing)}.")
     return {
         "measures": [{"name": each.name, "label": each.label, "better": each.better} for each in known.values()],
         "measure": chosen,

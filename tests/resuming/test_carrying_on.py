@@ -74,7 +74,7 @@ def test_a_stopped_sweep_says_what_is_missing_and_carries_on(tmp_path, steps):
         run(SWEEP, out := tmp_path / "out")
     part = elude.load_result(out)
     assert (part.status, [row["n"] for row in part.table]) == ("paused", [1, 0])
-    assert "1 finished runs of 4" in part.verdict
+    assert "1 of 4 (3 paused). Still missing: 1 of 'inertia=0.5' and 2 of 'inertia=1'." in part.verdict
     assert [part.result_of(member).iteration for member in part.members] == [20, 10, 0, 0]
     assert part.export(tmp_path / "report.html").stat().st_size
     assert take_up(new_store(f"sqlite:///{tmp_path}/elude.db"), b"".join(part.encoded("bundle"))).added == 4

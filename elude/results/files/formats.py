@@ -18,6 +18,8 @@ FORMATS = {
 }
 """What each holds. For a table, that is only the default."""
 NO_LATEX = "a table for LaTeX compares runs; export a sweep, or several runs"
+BASELINE_SUFFIXES = {".csv", ".tsv", ".txt"}
+"""Of the files in which other tools' results are read."""
 
 
 def choose_format(path: str | os.PathLike[str] | None, form: str | None = None, table: str | None = None) -> str:

@@ -33,11 +33,11 @@ def latex_table(analysis: Json) -> str:
         sections = [[header], body[top : top + MOST_ROWS], footer if top + MOST_ROWS >= len(body) else []]
         cut = [[[row[0], *row[left : left + MOST_COLUMNS]] for row in rows] for rows in sections if rows]
         caption = f"{_heading(measure)}, continued." if number else " ".join(_caption(analysis, measure))
-        lines += [r"\clearpage"] * (number % FLOATS_PER_FLUSH == FLOATS_PER_FLUSH - 1) + _float(caption, cut)
+        lines += [r"\clearpage"] * (number % FLOATS_PER_FLUSH == FLOATS_PER_FLUSH - 1) + table_float(caption, cut)
     return "\n".join(lines) + "\n"
 
 
-def _float(caption: str, sections: Sequence[Rows]) -> list[str]:
+def table_float(caption: str, sections: Sequence[Rows]) -> list[str]:
     columns = len(sections[0][0]) - 1
     environment = "table*" if columns > 3 else "table"
     rows = ["\n".join(" & ".join(row) + r" \\" for row in section) for section in sections]
@@ -61,7 +61,7 @@ def _by_instance(analysis: Json) -> tuple[list[str], Rows, Rows]:
         body.append([stacked(instance, 24, "l"), *(entries.get(name, "--") for name in learners)])
     if overall := analysis["overall"]:
         found, best = {each["learner"]: each for each in overall["learners"]}, overall["learners"][0]["rank"]
-        ranks = {name: _bold(f"{each['rank']:.2f}", each["rank"] == best) for name, each in found.items()}
+        ranks = {name: bold(f"{each['rank']:.2f}", each["rank"] == best) for name, each in found.items()}
         records = {name: "/".join(str(each[outcome]) for outcome in OUTCOMES) for name, each in found.items()}
         lines = {"Wins/ties/losses": records, "Average rank": ranks}
         footer = [[title, *(line.get(name, "--") for name in learners)] for title, line in lines.items()]
@@ -95,7 +95,7 @@ def _entries(rows: Sequence[Json], measure: str) -> Iterator[str]:
                 "" if error is None else f" ({error:{'.1e' if 'e' in form else form}})"
             )
             text = "$-$" + text[1:] if text.startswith("-") else text
-        yield _bold(text, row["rank"] == 1) + r"\rlap{$^\dagger$}" * (row["verdict"] == "worse")
+        yield bold(text, row["rank"] == 1) + r"\rlap{$^\dagger$}" * (row["verdict"] == "worse")
 
 
 def _error(estimate: Json) -> float | None:
@@ -111,7 +111,7 @@ def _format(means: Sequence[float], errors: Sequence[float]) -> str:
     return f".{max(0, least, min(-math.floor(math.log10(min(errors, default=1))), least + 3))}f"
 
 
-def _bold(text: str, wanted: bool) -> str:
+def bold(text: str, wanted: bool) -> str:
     return f"\\textbf{{{text}}}" if wanted else text
 
 

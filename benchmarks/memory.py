@@ -77,14 +77,13 @@ def cases(size):
     yield "events of 1,000 weights", with_events(size * 103, 1000), events
     yield "events of 5 weights", with_events(size * 7600, 5), events
     lists = {"Lists": ("/api/runs?limit=10000", "/api/runs", "/", "/workers")}
-    yield f"{size * 25:,} specs of 100 kB", lambda database: large.add_large_specs(database, size * 25, 5000), lists
+    yield f"{size * 25:,} specs of 40 kB", lambda database: large.add_large_specs(database, size * 25, 2100), lists
 
 
 def main() -> None:
     for size in map(int, sys.argv[1:] or (40, 400)):
-        print(f"{size} MB:\n")
-        rows = ((name, *row) for name, fill, requests in cases(size) for row in measure(fill, requests))
-        print_table(("stored", "asked for", "seconds", "peak, MB"), rows)
+        for name, fill, requests in cases(size):
+            print_table((f"{size} MB: {name}", "seconds", "peak, MB"), measure(fill, requests))
 
 
 if __name__ == "__main__":

@@ -97,7 +97,9 @@ def _refusal(request: Request, error: Exception) -> Response:
         message = str(error)
     if status == 401:
         return _sign_in_page(request)
-    return page(request, "refusal.html", status, status=status, message=message)
+    refusal = page(request, "refusal.html", status, status=status, message=message)
+    refusal.headers.update(getattr(error, "headers", None) or {})  # such as Retry-After
+    return refusal
 
 
 def _sign_in_page(request: Request) -> Response:

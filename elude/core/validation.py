@@ -17,7 +17,6 @@ Model = TypeVar("Model", bound=BaseModel)
 MOST_FAULTS = 20
 COMMA_FIX = "write numbers with a decimal point and no thousands separator, as in 0.5 or 1000"
 WANTED = {
-    "int_from_float": "should be a valid integer, that is a whole number",
     "int_.*": "should be a whole number",
     "(float|decimal)_(type|parsing)": "should be a number",
     "finite_number": "should be a finite number",

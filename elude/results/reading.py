@@ -18,6 +18,7 @@ from pydantic import BaseModel, ValidationError
 from elude.core.contracts import Block, Columns, Floats, Json
 from elude.core.metrics import digest_of_parts
 from elude.core.state import ARRAY, State, unpack
+from elude.core.validation import explained
 from elude.results.bundles import format as layout
 from elude.results.bundles.container import (
     MOST_RECORDS_PER_PART,
@@ -287,4 +288,4 @@ def _valid(model: type[Model], data: Any, name: str) -> Model:
         return model.model_validate(data)
     except ValidationError as error:
         fault = error.errors(include_input=False)[0]
-        raise damaged(f"{name}: {'.'.join(map(str, fault['loc']))} {fault['msg']}") from None
+        raise damaged(f"{name}: {'.'.join(map(str, fault['loc']))} {explained(fault)}") from None

@@ -19,11 +19,11 @@ def slow_double_click(page, button):
     page.mouse.up(click_count=2)
 
 
-def test_a_double_click_or_a_lost_answer_acts_once(server, visit):
-    page, tag = visit.page, str(uuid4())
-    page.goto(f"/new?run={server.submit(small_world(10))}")
+def test_starting_extending_and_sharing_act_once(server, visit):
+    page, tag, original = visit.page, str(uuid4()), server.submit(small_world(10))
+    page.goto(f"/new?run={original}")
     page.get_by_label("Tags").fill(tag)
-    # A click while the next page loads.
+    # A third click comes while the next page loads.
     page.evaluate("addEventListener('beforeunload', () => setTimeout(() => document.querySelector('#submit').click()))")
     page.get_by_role("button", name="Start the run").dblclick()
     expect(page.locator("#status")).to_have_text("finished")
@@ -51,18 +51,14 @@ def test_a_double_click_or_a_lost_answer_acts_once(server, visit):
     assert re.fullmatch(rf"{server.url}/s/\w+/runs/{run['id']}", page.evaluate("navigator.clipboard.readText()"))
     assert len(server.get("/api/shares", run=run["id"])) == 1
 
-
-def test_a_link_says_what_it_opens_and_is_revoked_upon_confirming(server, visit, finished):
-    page, run = visit.page, server.submit(small_world(2))
-    server.post("/api/shares", {"runs": [run, finished["id"]]})
-    page.goto(f"/runs/{run}")
+    server.post("/api/shares", {"runs": [run["id"], original]})
+    page.keyboard.press("Escape")
     page.get_by_role("button", name="Share").click()
-    expect(page.locator("#share-list")).to_contain_text("To a comparison of 2 runs")
-    for answer, left in (("Go back", 1), ("Revoke the link", 0)):
-        page.get_by_role("button", name="Revoke", exact=True).click()
+    for answer, left in (("Go back", 2), ("Revoke the link", 1)):
+        page.locator("#share-list li", has_text="To a comparison of 2 runs").get_by_role("button").click()
         page.get_by_role("button", name=answer).click()
         expect(page.locator("#share-list li")).to_have_count(left)
-        assert len(server.get("/api/shares", run=run)) == left
+        assert len(server.get("/api/shares", run=run["id"])) == left
 
 
 def test_the_list_offers_a_member_only_what_the_server_allows(server, open_window):

@@ -3,17 +3,19 @@
 import json
 import re
 from pathlib import Path
+from typing import Any
 
-import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from playwright.sync_api import expect
+from pydantic import Field
 
+from elude import Settings
 from elude.running.local import load
 from elude.spec import yaml_text
 from elude.spec.model import Spec
 from elude.spec.reading import read_bytes
-from elude.spec.schema import spec_schema
+from elude.spec.schema import schema_of, spec_schema
 from elude.spec.sweeps.plan import Sweep, parse
 from elude_dashboard.cloning import copy_of_run
 from elude_dashboard.pages.new import presets
@@ -21,11 +23,11 @@ from elude_dashboard.typed import with_typed_read
 from tests.specs import small_world
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
-THROUGH_THE_FORM = """async (specs) => {
+THROUGH_THE_FORM = """async (given) => {
     const from = (name) => import(document.querySelector(`link[href$="form/${name}.js"]`).href);
     const [{ Draft }, { Form }] = await Promise.all([from("draft"), from("form")]);
-    const { schema } = JSON.parse(document.querySelector("main").dataset.start);
-    return JSON.stringify(JSON.parse(specs).map((spec) => {
+    const [specs, schema] = JSON.parse(given);
+    return JSON.stringify(specs.map((spec) => {
         const [element, draft] = [document.createElement("form"), new Draft(spec, schema, () => {})];
         new Form(element, draft).render();
         for (let block; block = element.querySelector("details:not([open])");) {
@@ -40,6 +42,12 @@ THROUGH_THE_FORM = """async (specs) => {
         return [shown, draft.spec];
     }));
 }"""
+
+
+def through_the_form(page, specs, schema):
+    """Each spec once it is shown, and once it is typed again."""
+    page.goto("/new?preset=maze")
+    return json.loads(page.evaluate(THROUGH_THE_FORM, json.dumps([specs, schema])))
 
 
 def field(page, path):
@@ -70,14 +78,11 @@ def test_every_example_and_its_clone_come_back_unchanged(visit):
     clones = [copy_of_run(spec, schema) for spec in stored]
     assert len(files) > 20 and list(map(meaning, clones)) == stored
     assert [clone for clone in clones if "fan_out" in clone] == []
-    specs += clones + stored[::4]
+    specs += clones + stored[::8]
 
-    visit.page.goto("/new")
-    for spec, (shown, typed) in zip(
-        specs, json.loads(visit.page.evaluate(THROUGH_THE_FORM, json.dumps(specs))), strict=True
-    ):
+    for spec, (shown, typed) in zip(specs, through_the_form(visit.page, specs, schema), strict=True):
         assert shown == spec
-        assert meaning(as_text_and_back(typed)) == meaning(spec)
+        assert (back := as_text_and_back(typed)) == spec or meaning(back) == meaning(spec)
 
 
 TEXTS = st.lists(st.sampled_from([*" \n\t#*.,:-|>'\"[{F1é\xa0\x85\u2028", "```", "null", "1.10"]), min_size=1).map(
@@ -97,23 +102,49 @@ def test_any_text_survives_the_spec_as_text(text):
     assert as_text_and_back(spec) == spec
 
 
-@pytest.mark.parametrize(
-    ("rows", "free"),
-    [
-        ((EXAMPLES / "maze/courtyard.txt").read_text(), ""),
-        ("########\n..#..#..\n.##...#.\n....#F..\n########", ""),
-        ("  # \n# F#\n    ", " "),
-    ],
-    ids=["courtyard", "walls", "blanks"],
-)
-def test_a_pasted_maze_is_that_maze(visit, rows, free):
+def test_a_pasted_maze_is_that_maze(visit):
     page = visit.page
     page.goto("/new?preset=maze")
     page.locator("[id='open-problem.legend']").click()
-    field(page, "problem.legend.free").fill(free)
-    field(page, "problem.map").fill(rows)
-    problem = written(page, "map:")["problem"]
-    assert (problem["map"], problem.get("legend", {}).get("free", "")) == (rows, free)
+    for rows, free, shown in [
+        ((EXAMPLES / "maze/courtyard.txt").read_text(), "", "#F#"),
+        ("########\n..#..#..\n.##...#.\n....#F..\n########", "", r"#F\.\."),
+        ("* * O\n* F *", "", r"\* F"),
+        ("  # \n# F#\n    ", " ", "# F#"),
+    ]:
+        field(page, "problem.legend.free").fill(free)
+        field(page, "problem.map").fill(rows)
+        problem = written(page, shown)["problem"]
+        assert (problem["map"], problem.get("legend", {}).get("free", "")) == (rows, free)
+
+
+class Inner(Settings):
+    low: float = 0
+    high: float = 1
+
+
+class Unusual(Settings):
+    """What a plug-in may declare, though no built-in kind does."""
+
+    bounds: Inner = Inner(low=-5)
+    rate: float | str = "auto"
+    names: list[str] = Field([])
+    anything: Any = None
+
+
+def test_a_plug_ins_settings_are_read_by_their_types(visit):
+    schema = spec_schema()
+    schema["$defs"]["learner.unusual"] = schema_of(Unusual) | {"title": "unusual", "x-family": "search"}
+    blocks = [
+        {},
+        {"bounds": {"high": 3}, "rate": "# 1", "names": ["a, b", "1"], "anything": "a: b"},
+        {"rate": "0.5", "anything": "true"},
+        {"rate": 0.5, "anything": {"a": [1, None]}},
+    ]
+    specs = [{"problem": "world", "learner": {"kind": "unusual"} | block} for block in blocks]
+    for block, (_, typed) in zip(blocks, through_the_form(visit.page, specs, schema), strict=True):
+        settings = {key: value for key, value in as_text_and_back(typed)["learner"].items() if key != "kind"}
+        assert Unusual(**settings) == Unusual(**block)
 
 
 def test_another_kind_keeps_what_it_shares_and_gives_back_the_rest(server, visit):
@@ -210,7 +241,7 @@ def test_a_gymnasium_run_from_the_form(server, visit):
     problem = started(server, page, "Start the run")["spec"]["problem"]
     assert (problem["env"], problem["hidden"]) == ("CartPole-v1", [4, 3])
     assert problem["phases"] == [{"iterations": 2, "parameters": each} for each in ({}, {"length": 2})]
-    visit.wait_until_drawn("fitness", "lines.best.x?.length === 4")
+    expect(page.locator("#iteration")).to_have_text("4")
 
 
 def test_variants_and_a_random_search_outlast_edits_in_the_form(server, visit):

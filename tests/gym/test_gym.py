@@ -99,7 +99,7 @@ def test_parameters_decide_the_policys_size_only_if_they_hold_throughout(monkeyp
 
     monkeypatch.setitem(gymnasium.registry, "Wide-v0", gymnasium.envs.registration.EnvSpec("Wide-v0", make))
     assert problem_of(env="Wide-v0", parameters={"wide": True}).settings.layers == [4, 8, 3]
-    with pytest.raises(SpecError, match=r"phases\.0\.parameters: .* the policy would not fit"):
+    with pytest.raises(SpecError, match=r"phase 1, parameters: .* the policy would not fit"):
         fitness_of(problem_of(env="Wide-v0", phases=[{"iterations": 1, "parameters": {"wide": True}}]))
 
 
@@ -109,7 +109,7 @@ def test_parameters_decide_the_policys_size_only_if_they_hold_throughout(monkeyp
 )
 def test_impossible_parameters_stop_a_run_before_it_starts(env, parameters):
     phases = [{"iterations": 10**6}, {"iterations": 1, "parameters": parameters}]
-    with pytest.raises(SpecError, match=rf"problem\.phases\.1\.parameters: {env} cannot run with"):
+    with pytest.raises(SpecError, match=rf"phase 2, parameters: {env} cannot run with"):
         elude.run({"problem": {"kind": "gym", "env": env, "phases": phases}})
 
 
@@ -131,7 +131,7 @@ def test_other_kinds_of_space_work(env):
         ({"parameters": {"length": True}}, "not a switch"),
         ({"env": "FrozenLake-v1", "parameters": {"is_slippery": 0}}, "write true or false"),
         ({"parameters": {"length": "0,5"}}, "has a comma"),
-        ({"phases": [{"iterations": 1, "parameters": {"lenght": 1}}]}, r"phases\.0\.parameters\.lenght: .* length"),
+        ({"phases": [{"iterations": 1, "parameters": {"lenght": 1}}]}, r"phase 1, parameters\.lenght: .* length"),
         ({"hidden": [5000, 5000]}, "past the limit"),
     ],
 )

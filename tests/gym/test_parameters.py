@@ -29,7 +29,7 @@ def phases(*regimes):
     ],
 )
 def test_what_changes_nothing_is_refused(env, name, value, message):
-    with pytest.raises(SpecError, match=rf"problem\.phases\.1\.parameters\.{name}: .*{message}"):
+    with pytest.raises(SpecError, match=rf"phase 2, parameters\.{name}: .*{message}"):
         problem_of(env=env, phases=phases({}, {name: value}))
 
 
@@ -54,7 +54,7 @@ def test_what_matters_in_some_states_or_is_usual_is_accepted(env, parameters):
 
 def test_a_value_must_matter_in_one_of_the_phases_that_have_it():
     problem_of(env="LunarLander-v3", parameters={"wind_power": 20}, phases=phases({}, {"enable_wind": True}))
-    with pytest.raises(SpecError, match=r"phases\.1\.parameters\.wind_power"):
+    with pytest.raises(SpecError, match=r"phase 2, parameters\.wind_power"):
         problem_of(env="LunarLander-v3", phases=phases({"enable_wind": True, "wind_power": 5}, {"wind_power": 20}))
 
 

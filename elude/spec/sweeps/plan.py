@@ -187,7 +187,7 @@ def _form_wanted(change: Change, fault: Fault) -> str | None:
     if change.source.startswith("sweep.grid") and change.path[len(fault.field) + 1 :] in Distribution.model_fields:
         return "a grid lists its values, as in [10, 20, 40]; ranges go under random.axes"
     drawn = change.source.startswith("sweep.random") and isinstance(change.value, float)
-    if drawn and fault.message.startswith("should be a valid integer"):
+    if drawn and fault.message.startswith("should be a whole number"):
         return "this setting is a whole number; draw it with integers or log_integers"
     return None
 

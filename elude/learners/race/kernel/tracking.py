@@ -78,6 +78,12 @@ def _observe_height(tracker: Record, height: float, doubt: float) -> None:
 
 
 @stage
+def _more_lift(search: Record, rules: Record) -> float:
+    """With no ripples, the same spread means a greater depth."""
+    return rules.more_lift * (1 + rules.smooth_lift * (1 - ruggedness(search, rules)))
+
+
+@stage
 def _note(memory: Memory, index: int, row: int) -> None:
     tracker, fitness = memory.trackers[index], memory.fitness[row]
     tracker.top = max(tracker.top, fitness)
@@ -93,7 +99,7 @@ def take_probe(memory: Memory, rules: Record, index: int) -> bool:
     if fitness == -np.inf:
         return False
     _note(memory, index, 0)
-    lift = rules.probe_lift * rules.more_lift
+    lift = rules.probe_lift * _more_lift(search, rules)
     # What looked like a peak may have been a ripple far from one, which falls away at the next change.
     fall = tracker.height - fitness - rules.surprise * math.sqrt(tracker.variance)
     usual_fall = lift * max(search.slope, (1 - ruggedness(search, rules)) * tracker.slope) * tracker.radius
@@ -170,7 +176,7 @@ def take_generation(memory: Memory, rules: Record, index: int, count: int) -> bo
 
     doubt = rules.doubt * rules.more_lift * tracker.spread
     tracker.variance += rules.forgetting * doubt * doubt
-    _observe_height(tracker, mean + rules.lift * rules.more_lift * tracker.spread, doubt)
+    _observe_height(tracker, mean + rules.lift * _more_lift(search, rules) * tracker.spread, doubt)
     tracker.height = max(tracker.height, tracker.top + rules.top_lift * tracker.spread)
 
     radius = min(max(tracker.radius * math.exp(min(max(growth, -0.7), 0.5)), SMALLEST_RADIUS), rules.largest_radius)

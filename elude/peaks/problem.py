@@ -133,7 +133,11 @@ class ChangingPeaks(Problem):
 
     @property
     def controls(self) -> Controls:
-        return Controls(1, (ReplayOption("iteration", "From iteration", "1"),))
+        note = (
+            f"It grows by whole environments of {self.change_every:,} evaluations, {USUAL_BATCH} for each iteration "
+            "that you ask for. A learner that spends another number in an iteration takes more or fewer."
+        )
+        return Controls(1, (ReplayOption("iteration", "From iteration", "1"),), extension_note=note)
 
     def replay(self, record: Record, request: Mapping[str, str]) -> Json:
         return replay(record, self.landscapes(0), self.settings.environments, request)

@@ -14,7 +14,7 @@ def slow_double_click(page, button):
     with page.expect_response(lambda response: response.request.method == "POST"):
         page.mouse.down()
         page.mouse.up()
-    page.wait_for_function("!document.body.classList.contains('acting')")
+    expect(page.locator("body.acting")).to_have_count(0)
     page.mouse.down(click_count=2)
     page.mouse.up(click_count=2)
 

@@ -4,7 +4,7 @@ Problems in which a learner searches for a vector have the narrower contracts of
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, Protocol
 
@@ -63,11 +63,11 @@ class Record(Protocol):
     @property
     def spec(self) -> Setup: ...
     @property
-    def metrics(self) -> Columns:
-        """`iteration` and the experiment's columns; empty arrays before the first iteration."""
+    def metrics(self) -> Mapping[str, NDArray[Any]]:
+        """`iteration` and the experiment's columns, empty at first. A stored run fetches one at every lookup."""
 
     @property
-    def events(self) -> list[Json]: ...
+    def events(self) -> Iterable[Json]: ...
     @property
     def strategies(self) -> Mapping[int, Floats]: ...
     @property

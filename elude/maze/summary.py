@@ -6,7 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from elude.core.charts import Measure
-from elude.core.contracts import Columns, Json
+from elude.core.contracts import Json
+from elude.core.metrics import Metrics
 from elude.maze.maps.optimum import optimum_with_memory
 from elude.maze.settings import MazeSettings
 
@@ -15,7 +16,7 @@ _OWN |= {"near_optimum", "runs_to_optimum", "runs_to_optimum_p90"}
 """The rest of a summary is the learner's."""
 
 
-def summarize(settings: MazeSettings, metrics: Columns, summarized: Sequence[str]) -> Json:
+def summarize(settings: MazeSettings, metrics: Metrics, summarized: Sequence[str]) -> Json:
     maze, windows, runs = settings.maze, settings.windows, len(metrics["iteration"])
 
     def mean(column: str, start: float, end: float = 1) -> float | None:

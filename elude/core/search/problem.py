@@ -6,7 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from elude.core.charts import Chart, Measure, Series
-from elude.core.contracts import Columns, Experiment, Json, Record, Setup
+from elude.core.contracts import Experiment, Json, Record, Setup
+from elude.core.metrics import Metrics
 from elude.core.phases import Span
 from elude.core.search.experiment import SearchExperiment
 from elude.core.search.levels import levels, scored_in, summarize_phase
@@ -33,7 +34,7 @@ class Problem(Objective):
         return charts + spec.learner.charts(spec.learner_settings)
 
 
-def search_summary(metrics: Columns, spans: Sequence[Span], fitness_range: tuple[float, float] | None) -> Json:
+def search_summary(metrics: Metrics, spans: Sequence[Span], fitness_range: tuple[float, float] | None) -> Json:
     held_out, invalid = metrics["held_out"], int(metrics["invalid"].sum())
     done = len(held_out)
     warnings = [f"{invalid:,} evaluations gave NaN or infinity and were ranked last."] if invalid else []

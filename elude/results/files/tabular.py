@@ -1,7 +1,7 @@
 """Tables as CSV or Parquet, exact to the bit, written a part at a time so that any length fits in memory."""
 
 import re
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from importlib import import_module
 from itertools import chain
 from typing import Any, Literal
@@ -69,7 +69,7 @@ def encode(parts: Iterable[Table], form: Format, examples: Table | None = None) 
 
 def encode_events(pages: Callable[[], Iterable[Sequence[Json]]], form: Format) -> Iterator[bytes]:
     """A first pass finds the table's columns, and gives an empty piece for each page."""
-    sorts: dict[str, dict[Hashable, Any]] = {key: {} for key in EVENT_KEYS}
+    sorts: dict[str, dict[object, Any]] = {key: {} for key in EVENT_KEYS}
     for page in pages():
         for key, value in chain.from_iterable(map(dict.items, page)):
             sorts.setdefault(key, {})[_sort_of(value)] = value
@@ -79,7 +79,7 @@ def encode_events(pages: Callable[[], Iterable[Sequence[Json]]], form: Format) -
     yield from encode(parts, form, {key: list(values.values()) for key, values in sorts.items()})
 
 
-def _sort_of(value: Any) -> Hashable:
+def _sort_of(value: Any) -> object:
     """Equal for values that have the same bearing on their column's type."""
     if type(value) is list:
         kinds = frozenset(map(type, value))

@@ -6,9 +6,11 @@ from contextlib import contextmanager
 
 BYTES_PER_SECOND = 7e6
 """A database writes each byte twice, in its log and in its place. With its results, a run stays under 20 MB/s."""
-WORK_PER_SAVE = 25
-"""Saving takes about a twenty-fifth of a run's time, at most."""
-SLOWEST_BYTES_PER_SECOND = 20e6
+WORK_PER_SAVE = 12
+WORK_PER_QUICK_SAVE = 25
+"""Saving takes a thirteenth of a run's time at most, and half of that where nobody notices the wait."""
+UNNOTICED_SECONDS = 0.7
+SLOWEST_BYTES_PER_SECOND = 10e6
 MOST_OVERHEAD_SECONDS = 0.028
 """A save that takes longer than these two explain was waiting or storing results, which rarer saves would not cure."""
 
@@ -24,7 +26,8 @@ class CheckpointSchedule:
 
     @property
     def seconds(self) -> float:
-        return max(self.shortest, self.size / BYTES_PER_SECOND, WORK_PER_SAVE * self._cost)
+        by_cost = max(WORK_PER_SAVE * self._cost, min(WORK_PER_QUICK_SAVE * self._cost, UNNOTICED_SECONDS))
+        return max(self.shortest, self.size / BYTES_PER_SECOND, by_cost)
 
     @property
     def due(self) -> bool:

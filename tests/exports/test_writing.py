@@ -1,6 +1,7 @@
 """A write that fails harms no earlier file."""
 
 import os
+import signal
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -40,6 +41,17 @@ def test_data_is_on_the_disk_before_it_replaces_a_file(tmp_path, monkeypatch):
     monkeypatch.setattr(os, "fsync", lambda draft: seen.append((os.fstat(draft).st_size, file.read_bytes())))
     write_file([b"new"], file)
     assert seen == [(3, b"older")]
+
+
+def test_sigterm_during_a_write_leaves_no_draft(tmp_path):
+    file = write_file([b"older"], tmp_path / "file")
+    program = f"""
+import os
+from elude.results.files.disk import write_file
+write_file((os.kill(os.getpid(), {signal.SIGTERM:d}) or b"piece" for _ in range(1000)), {str(file)!r})
+"""
+    assert subprocess.run([sys.executable, "-c", program]).returncode == -signal.SIGTERM
+    assert [path.read_bytes() for path in tmp_path.iterdir()] == [b"older"]
 
 
 def test_a_pipe_is_written_to(tmp_path):

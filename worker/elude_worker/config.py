@@ -10,6 +10,7 @@ from elude.core.errors import InputError
 from elude.core.validation import explained
 from elude_store.database import Database
 from elude_store.folder import DataFolder
+from elude_store.hosts import keep_to_this_host
 
 MOST_SLOTS = 1024
 
@@ -55,5 +56,7 @@ class Config(BaseSettings):
         if not self.database_url:
             self.folder.create()
         database = self.database()
+        if database.is_sqlite:
+            keep_to_this_host(database.path)
         database.migrate()
         return database

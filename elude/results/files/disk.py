@@ -13,6 +13,7 @@ from pathlib import Path
 from zlib import crc32
 
 from elude.core.errors import EludeError, InputError
+from elude.core.stopping import tidying_before_death
 
 PathName = str | os.PathLike[str]
 
@@ -58,7 +59,7 @@ def drafted(path: Path) -> Iterator[Path]:
     """An empty file that takes the place of `path`, or of the file to which that links, unless the block raises."""
     target = Path(os.path.realpath(path))
     draft = draft_beside(target)
-    with writing_to(path):
+    with tidying_before_death(), writing_to(path):
         try:
             draft.touch()
             if target.exists():

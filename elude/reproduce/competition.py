@@ -124,7 +124,7 @@ def compete(
     errors = {}
     for group in result.groups:
         values = [_offline_error(member.measures) for member in group.members]
-        errors[group.settings["problem.instance"]] = Estimate(fmean(values), stdev(values) / math.sqrt(runs))
+        errors[str(group.settings["problem.instance"])] = Estimate(fmean(values), stdev(values) / math.sqrt(runs))
     standings = Standings(name, runs, errors)
     header, *rows = standings.rows
     page = Report(sweep.name).text(standings.caption).table(header, rows).text(SOURCE)

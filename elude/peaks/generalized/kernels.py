@@ -170,12 +170,12 @@ def _score_exactly(
     terms = (count * dimensions + 15) & -16
     work[:, count * dimensions : terms] = 1.0
     z, first, second, ripple, turns = work[Z], work[FIRST_ETA], work[SECOND_ETA], work[RIPPLE], work[LOG]
-    for term in range(terms):
-        turns[term] = doubles.log(z[term]) * (1 / math.pi)
-    for term in range(terms):
-        ripple[term] *= doubles.sin_pi(first[term] * turns[term]) + doubles.sin_pi(second[term] * turns[term])
-    for term in range(terms):
-        z[term] *= z[term] * doubles.exp2(ripple[term])
+    for at in range(terms):
+        turns[at] = doubles.log(z[at]) * (1 / math.pi)
+    for at in range(terms):
+        ripple[at] *= doubles.sin_pi(first[at] * turns[at]) + doubles.sin_pi(second[at] * turns[at])
+    for at in range(terms):
+        z[at] *= z[at] * doubles.exp2(ripple[at])
     for pair in range(count):
         row, peak, total = pairs[pair, 0], pairs[pair, 1], 0.0
         for axis in range(dimensions):

@@ -11,24 +11,26 @@ import orjson
 
 from benchmarks.timing import print_table
 from elude_worker.config import Config
+from tests.cluster.harness import is_running, slots_of
 from tests.cluster.test_freeing_slots import ENDLESS, TINY
 from tests.load import large
 from tests.load.crowding import SLOW_REPLAYS, ask
-from tests.serving import Server
+from tests.serving import Server, wait_for
 
 IN_FLIGHT = 60
 SECONDS = 8
 
 
 def seconds_to_free(server, method, ending):
-    """From the request until a run that waited for the only slot has been claimed."""
+    """From the request until the only slot has stopped computing, and until it has claimed a run that waited."""
     run_id = server.submit(ENDLESS)
     server.wait(run_id, lambda run: run["status"] == "running")
     waiting = server.submit(TINY)
     time.sleep(2)
-    start = time.time()
+    (slot,), start = slots_of(server.process), time.time()
     server.http.request(method, f"/api/runs/{run_id}{ending}").raise_for_status()
-    return datetime.fromisoformat(server.wait(waiting)["started"]).timestamp() - start
+    wait_for(lambda: not is_running(slot))
+    return time.time() - start, datetime.fromisoformat(server.wait(waiting)["started"]).timestamp() - start
 
 
 def read_some(connections):
@@ -68,8 +70,8 @@ def main() -> None:
             server.finish(TINY)
             server.http.get("/")
             ways = {"cancel": ("POST", "/cancel"), "pause": ("POST", "/pause"), "delete": ("DELETE", "")}
-            rows = [(name, seconds_to_free(server, *way)) for name, way in ways.items()]
-            print_table(("request", "seconds until the next run has the slot"), rows)
+            rows = [(name, *seconds_to_free(server, *way)) for name, way in ways.items()]
+            print_table(("request", "until its work stops, s", "until the next run has the slot, s"), rows)
 
             names = [f"user{number}" for number in range(4)]
             tokens = [server.post("/api/tokens", {"name": name, "role": "member"})["token"] for name in names]

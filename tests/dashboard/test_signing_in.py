@@ -75,7 +75,7 @@ def test_plain_addresses_work_and_nothing_to_copy_holds_the_key(server, visit, f
     page.get_by_role("button", name="Create a link").click()
     expect(page.locator("#share-list li")).not_to_have_count(0)
     assert page.url == address
-    assert page.locator("[name=link]").input_value().startswith(f"{server.url}/s/")
+    assert page.locator("#link").input_value().startswith(f"{server.url}/s/")
     assert key_of(page) not in page.evaluate("[...document.links].join()")
 
 

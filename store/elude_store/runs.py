@@ -107,6 +107,8 @@ class Filter:
     sweep_id: str | None = None
     alone: bool = False
     """Only runs outside sweeps."""
+    waiting: bool = False
+    """Only runs that want a slot: the queued, and those between two slices."""
 
     def conditions(self) -> list[ColumnElement[bool]]:
         exact = {name: getattr(self, name) for name in ("status", "problem", "learner", "owner", "sweep_id")}
@@ -114,6 +116,7 @@ class Filter:
             *matching(runs, self.search, self.tag),
             *(runs.c[name] == value.replace("\0", "") for name, value in exact.items() if value),
             *([runs.c.sweep_id.is_(None)] if self.alone else []),
+            *([runs.c.turn.is_not(None)] if self.waiting else []),
         ]
 
 

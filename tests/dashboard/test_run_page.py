@@ -106,10 +106,9 @@ def test_zooming_replaying_and_exporting(server, visit, finished):
         with page.expect_download() as download:
             page.locator("[data-chart=fitness]").get_by_role("button", name=ending).click()
         assert download.value.path().read_bytes().startswith(start)
-    for link in page.locator("#downloads [data-download]").all():
-        assert server.http.get(link.get_attribute("data-download")).status_code == 200, link.get_attribute(
-            "data-download"
-        )
+        assert download.value.suggested_filename == f"a-finished-run-{finished['id']}-fitness.{ending.lower()}"
+    for url in [button.get_attribute("data-download") for button in page.locator("#downloads [data-download]").all()]:
+        assert server.http.get(url).status_code == 200, url
 
 
 def test_extending_relabelling_and_deleting(server, visit):

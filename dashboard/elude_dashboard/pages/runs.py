@@ -34,12 +34,13 @@ def run_list(
     owner: Words = "",
     sweep: Words = "",
     alone: bool = False,
+    waiting: bool = False,
     selected: Annotated[str, Query(pattern="^[0-9a-z,]*$", max_length=60_000)] = "",
     sort: runs.SortKey = "created",
     order: Literal["asc", "desc"] = "desc",
     number: PageNumber = 1,
 ) -> Response:
-    wanted = runs.Filter(search, status, tag, problem, learner, owner, sweep, alone)
+    wanted = runs.Filter(search, status, tag, problem, learner, owner, sweep, alone, waiting)
     with service.database.read() as connection:
         pager = Pager(number, runs.count(connection, wanted))
         rows = runs.find(connection, wanted, sort, order == "desc", pager.size, pager.offset)

@@ -25,7 +25,8 @@ def once(connection: Connection, key: str, request: str, act: Callable[[], Any])
     own, dialect = keys.c.key == key, sqlite if connection.dialect.name == "sqlite" else postgresql
     # On Postgres this waits for a transaction that is storing the same key.
     claim = dialect.insert(keys).values(key=key, request=request, created=now()).on_conflict_do_nothing()
-    if not connection.execute(claim.returning(keys.c.key)).all() and is_used(connection, key, request):
+    claimed = connection.execute(claim, execution_options={"preserve_rowcount": True}).rowcount
+    if not claimed and is_used(connection, key, request):
         return connection.scalar(select(keys.c.outcome).where(own))
     outcome = act()
     connection.execute(update(keys).where(own).values(outcome=outcome))

@@ -50,6 +50,12 @@ def test_the_store_says_nothing_that_sqlite_3_34_does_not_know(tmp_path):
     assert [text for text in said if AFTER_3_34.search(text) and "alembic_version" not in text] == []
 
 
+def test_no_other_query_asks_for_returning():
+    store = Path(hosts.__file__).parent
+    guarded = {"database.py", "queue.py"}  # on Postgres only, as the test above shows
+    assert {file.name for file in store.rglob("*.py") if ".returning(" in file.read_text()} == guarded
+
+
 def test_an_older_sqlite_is_refused_with_a_way_out(tmp_path, monkeypatch):
     monkeypatch.setattr(sqlite3, "sqlite_version_info", (3, 26, 0))
     with pytest.raises(EludeError, match=r"needs 3\.34 or later; use a Python"):

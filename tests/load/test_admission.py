@@ -110,7 +110,9 @@ def test_beyond_the_limits_callers_are_told_to_wait_and_the_client_does(site, mo
 
 def test_a_download_that_nobody_reads_is_broken_off(site, monkeypatch):
     monkeypatch.setattr(streaming, "STALL_SECONDS", 0.2)
-    with site.http.stream("GET", f"/api/runs/{site.long}/metrics") as response:
+    # On a new connection, since the buffer of one that has been read from may have grown to hold all of it.
+    address = f"{site.url}/s/{site.links[0]}/api/runs/{site.long}/metrics"
+    with httpx.stream("GET", address, timeout=60, trust_env=False) as response:
         wait_for(lambda: not present(site, admission.DOWNLOADS), 20)
         with pytest.raises(httpx.RemoteProtocolError):
             response.read()

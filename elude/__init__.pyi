@@ -24,6 +24,7 @@ from .core.settings import FromRuns as FromRuns
 from .core.settings import Settings as Settings
 from .results.loading import load_result as load_result
 from .results.run import Result as Result
+from .results.study import compare as compare
 from .results.sweep import SweepResult as SweepResult
 from .running.functions import fitness as fitness
 from .running.functions import maximize as maximize

@@ -17,6 +17,9 @@ MEDIA_TYPES = TABLE_TYPES | {
     "html": "text/html",
     "json": "application/json",
     "npz": "application/octet-stream",
+    "pdf": "application/pdf",
+    "svg": "image/svg+xml",
+    "tex": "application/x-tex",
     "zip": "application/zip",
 }
 LONGEST_STEM = 50

@@ -1,87 +1,60 @@
-"""What the pages of a sweep and of hand-picked runs share: the reader's choices, the ranking and the heat map."""
+"""What the pages of a sweep and of hand-picked runs share: the ranking, and the figures as cards."""
 
-from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass
-from math import isfinite
-from statistics import fmean
-from typing import Annotated, Any, Literal
-
-from fastapi import Depends, Query
+from collections.abc import Mapping
+from typing import Any
 
 from elude.core.contracts import Json
-from elude.figures import grid_figure
-from elude.spec.labels import Scalar, as_text, best_first, short_names, sort_key
-from elude.statistics.table import Group, scales_of
-from elude_api.views.sweeps import MOST_CHARTS
+from elude.figures.grid import drawable_axes, plane_of
+from elude.figures.studies import Shown, measure_of, summary_figures
+from elude.spec.labels import best_first, short_names
+from elude.statistics.study import Study
+from elude.statistics.table import scales_of
 from elude_dashboard.views import cards
 
 MOST_ROWS = 200
 MOST_AXES_AS_COLUMNS = 4
-MOST_VALUES_ON_AN_AXIS = 40
-FEWEST_CELLS_FOR_A_MAP = 4
-Word = Annotated[str, Query(max_length=2000)]
+MOST_INSTANCES = 4
+"""Drawn at once."""
 
 
-@dataclass(frozen=True)
-class Choices:
-    columns: tuple[str, ...]
-    measure: str | None
-    mode: Literal["bands", "runs"] | None
-    x: str
-    y: str
-
-
-async def _choices(
-    columns: Word = "", measure: Word = "", mode: Literal["bands", "runs"] | None = None, x: Word = "", y: Word = ""
-) -> Choices:
-    return Choices(tuple(dict.fromkeys(filter(None, columns.split(","))))[:MOST_CHARTS], measure or None, mode, x, y)
-
-
-TheChoices = Annotated[Choices, Depends(_choices)]
-
-
-def ranking(analysis: Json, groups: Sequence[Group], choices: Choices) -> tuple[dict[str, Any], list[Json]]:
-    """The context of comparison_parts.html, and the heat map if there are two axes to draw it over."""
-    table, axes = analysis["table"], analysis["axes"]
-    measure = next((each for each in analysis["measures"] if each["name"] == analysis["measure"]), None)
-    values = {axis: sorted({row["settings"].get(axis) for row in table}, key=sort_key) for axis in axes}
-    drawable = [axis for axis in axes if 1 < len(values[axis]) <= MOST_VALUES_ON_AN_AXIS]
-    ranked = any(row["rank"] for row in table)
-    several_scales = len(scales_of(table)) > 1  # one set of colours would rank them against each other
-    drawable = drawable if ranked and not several_scales and len(table) >= FEWEST_CELLS_FOR_A_MAP else []
-    plane = list(dict.fromkeys(axis for axis in (choices.x, choices.y, *drawable) if axis in drawable))[:2]
-    names = short_names(axes)
+def study_parts(
+    study: Study, shown: Shown, charts: Mapping[str, Json], figures: Mapping[str, Json], length: int
+) -> tuple[dict[str, Any], list[Json]]:
+    """The context of comparison_parts.html, and the cards. `figures` draw `charts`, as far as `length`."""
+    analysis, first = study.analysis(shown.measure), next(iter(charts.values()))
+    table, measure, plane = analysis["table"], measure_of(analysis), plane_of(analysis, shown.plane)
+    others = summary_figures(analysis, plane)
+    instances = study.instances
     context = {
         "analysis": analysis,
         "measure": measure,
-        "incomparable": measure and not ranked,
-        "several_scales": several_scales,
-        "rows": best_first(table)[:MOST_ROWS],
-        "groups": groups,
-        "axis_names": names,
-        "axes_as_columns": len(axes) <= MOST_AXES_AS_COLUMNS,
-        "drawable": drawable,
+        "incomparable": measure and not any(row["rank"] for row in table),
+        "several_scales": len(scales_of(table)) > 1,
+        "rows": best_first(_listed(table, shown.instance))[:MOST_ROWS],
+        "groups": study.groups,
+        "axis_names": short_names(analysis["axes"]),
+        "axes_as_columns": len(analysis["axes"]) <= MOST_AXES_AS_COLUMNS,
+        "drawable": drawable_axes(analysis),
         "plane": plane,
+        "nothing_to_map": len(plane) == 2 and "grid" not in others,
+        "offered": first["columns"],
+        "columns": [each["column"] for each in charts.values()],
+        "by": first["by"],
+        "by_is_chosen": bool(shown.by),
+        "instances": instances[:MOST_ROWS] if study.goes_by_instance else [],
+        "instance": shown.instance or "",
+        "instances_drawn": "all" if len(instances) <= MOST_INSTANCES else f"the first {MOST_INSTANCES}",
     }
-    if not measure or len(plane) < 2:
-        return context, []
-    x, y = plane
-    means = _means(table, x, y, measure["name"])
-    cells = [[means.get((across, down), float("nan")) for across in values[x]] for down in values[y]]
-    if not any(map(isfinite, means.values())):
-        return context | {"nothing_to_map": True}, []
-    title = f"Mean {measure['label']}" + (", averaged over the other settings" if len(axes) > 2 else "")
-    x_values, y_values = ([as_text(value) for value in values[axis]] for axis in plane)
-    figure = grid_figure(title, names[x], x_values, names[y], y_values, cells, measure["better"])
-    return context, cards({"grid": figure}, wide=True)
+    ranks = {"ranks": others.pop("ranks")} if "ranks" in others else {}
+    return context, cards(ranks, wide=True) + cards(figures, length, wide=len(figures) == 1) + cards(others, wide=True)
 
 
-def _means(table: Sequence[Json], x: str, y: str, measure: str) -> dict[tuple[Scalar, Scalar], float]:
-    """A run that never got there, or has no valid value, makes its place's mean infinite."""
-    found = defaultdict(list)
-    for row in table:
-        if estimate := row["measures"].get(measure):
-            mean = float("inf") if estimate["mean"] is None else estimate["mean"]
-            found[row["settings"].get(x), row["settings"].get(y)].append(mean)
-    return {place: fmean(means) for place, means in found.items()}
+def _listed(table: list[Json], instance: str | None) -> list[Json]:
+    """A table that is too long for the page is read one instance at a time."""
+    return [row for row in table if row["instance"] == instance] if instance and len(table) > MOST_ROWS else table
+
+
+def end_of(charts: Mapping[str, Json]) -> int:
+    """Where the longest curve or the last phase ends."""
+    ends = (curve[each["by"]][-1] for each in charts.values() for curve in each["curves"] if curve["iteration"])
+    return int(max([1, *ends, *(span["last"] for each in charts.values() for span in each["phases"])]))

@@ -53,12 +53,18 @@ def bands_figure(chart: Chart, bands: Sequence[Band], spans: Sequence[Span] = ()
     return with_log_axis({"data": fills + lines + room_for_levels(chart), "layout": frame})
 
 
-def overlay_figure(chart: Chart, runs: Mapping[str, Metrics], spans: Sequence[Span] = (), view: View = WHOLE) -> Json:
-    """The chart's first series, with a line for each of the labelled runs that has it."""
+def overlay_figure(
+    chart: Chart,
+    runs: Mapping[str, Metrics],
+    spans: Sequence[Span] = (),
+    view: View = WHOLE,
+    evaluations: Mapping[str, Floats] | None = None,
+) -> Json:
+    """The chart's first series, with a line for each of the labelled runs that has it, against any `evaluations`."""
     column, lines = chart.series[0].column, []
     for index, (name, metrics) in enumerate(runs.items()):
         if column in metrics:
-            x, y = metrics["iteration"], metrics[column]
+            x, y = evaluations[name] if evaluations else metrics["iteration"], metrics[column]
             rows = _rows(x, y, view, len(runs))
             style = line_style(index, 1.6 if len(runs) <= HOVERED_TOGETHER else 1)
             lines.append(line(name, x[rows], y[rows], style, uid=f"run-{index}"))

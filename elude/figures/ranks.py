@@ -36,7 +36,7 @@ def ranks_figure(overall: Json, measure: str) -> Json:
     x_axis = axis("", range=[1 - end / 100, end * 1.01], showgrid=False, showline=True, fixedrange=True, **ruler)
     side = 16 + LETTER_PIXELS * max(len(line) for lines in names for line in lines)
     frame = layout(
-        f"Average rank by {measure}, over {len(overall['instances']):,} instances",
+        f"Average rank on {measure}, over {len(overall['instances']):,} instances",
         xaxis=x_axis,
         yaxis=axis("", range=[y + 8, 0], visible=False, fixedrange=True),
         annotations=notes,

@@ -29,6 +29,11 @@ class Shown:
     """The heat map's axes."""
     view: View = WHOLE
 
+    @property
+    def metrics(self) -> Sequence[str | None]:
+        """The columns to draw, with None for the main one."""
+        return [*dict.fromkeys(self.columns)][:MOST_COLUMNS] or (None,)
+
 
 DEFAULT = Shown()
 
@@ -50,11 +55,14 @@ def study_figures(study: Study, shown: Shown = DEFAULT) -> dict[str, Json]:
 def charts(study: Study, shown: Shown, most_instances: int = MOST_INSTANCES) -> dict[str, Json]:
     """`Study.curves` for each metric and instance. Names are free of users' text but for the metric's."""
     every = study.instances
-    instances = [shown.instance] if shown.instance else every[:most_instances] if every[1:] else [None]
-    columns, found = [*dict.fromkeys(shown.columns)][:MOST_COLUMNS], {}
-    for column in columns or [None]:
+    instances: Sequence[str | None]
+    instances = [shown.instance] if shown.instance else every[:most_instances] if study.goes_by_instance else [None]
+    by, found = shown.by, {}
+    if instances[1:]:  # they zoom together
+        by = study.chart(None, [cell for each in instances for cell in study.leading(each, shown.measure)], by)["by"]
+    for column in shown.metrics:
         for instance in instances:
-            each = study.curves(column, (), shown.view.points, by=shown.by, instance=instance, measure=shown.measure)
+            each = study.curves(column, (), shown.view.points, by=by, instance=instance, measure=shown.measure)
             found[each["column"] + (f"-{every.index(instance) + 1}" if instance else "")] = each
     return found
 

@@ -7,14 +7,16 @@ from pathlib import Path
 from typing import Any, Self
 
 from elude.core.contracts import Json
+from elude.core.errors import InputError
 from elude.core.metrics import as_columns, digest_of, in_parts
 from elude.core.state import pack
 from elude.core.version import PLATFORM
 from elude.figures import plot
 from elude.figures.report import run_report
+from elude.figures.runs import printed_charts
 from elude.results.bundles.writing import BundledRun, write_bundle
 from elude.results.files.disk import PathName, write_file
-from elude.results.files.formats import choose_format
+from elude.results.files.formats import NO_LATEX, choose_format
 from elude.results.files.strategies import Strategies, as_json, as_npz
 from elude.results.files.tabular import data_extra, encode, table_of
 from elude.results.verifying import Verification, verify
@@ -69,11 +71,15 @@ class Result(Run):
         return frame.set_index("iteration") if table == "metrics" else frame
 
     def export(self, path: PathName, table: str | None = None) -> Path:
-        """Writes a report (.html), a bundle (.zip), a table (.csv, .parquet) or the strategies (.json, .npz)."""
+        """Writes a report (.html), a bundle (.zip), charts (.pdf, .svg), a table (.csv, .parquet) or strategies."""
         return write_file(self.encoded(choose_format(path, table=table), table), path)
 
-    def encoded(self, form: str, table: str | None = None) -> Iterable[bytes]:
+    def encoded(self, form: str, table: str | None = None, **choices: Any) -> Iterable[bytes]:
         """The file that `export` writes, for a key of `FORMATS`."""
+        if choices or form == "tex":
+            raise InputError(f"`{next(iter(choices))}` is for a sweep or several runs" if choices else NO_LATEX)
+        if form in {"pdf", "svg"}:
+            return [printed_charts(self, form)]
         if form == "html":
             return [run_report(self).html().encode()]
         if form == "bundle":

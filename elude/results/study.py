@@ -1,6 +1,6 @@
 """What a sweep's result shares with a comparison of any runs."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -16,6 +16,8 @@ from elude.figures.view import COLUMN_PIXELS
 from elude.results.files.disk import PathName, write_file
 from elude.results.files.formats import FORMATS, choose_format
 from elude.results.files.tabular import data_extra, encode
+from elude.spec.description import Run
+from elude.statistics import instances
 from elude.statistics.curves import POINTS_PER_CURVE
 from elude.statistics.study import Cells, Comparison, Study
 from elude.statistics.table import as_columns
@@ -77,7 +79,7 @@ class StudyResult(Study):
         """The file that `export` writes, for a key of `FORMATS`."""
         shown = shown_of(**choices)
         if form == "html":
-            return [comparison_report(self.analysis(shown.measure), ()).html().encode()]
+            return [comparison_report(self, (), shown).html().encode()]
         if FORMATS[form] not in {"metrics", "table", "figures"} or table not in {None, "table"}:
             raise InputError("this gives a report, its table or its figures; export anything else from its runs")
         return study_file(self, form, shown)
@@ -85,3 +87,10 @@ class StudyResult(Study):
 
 class ComparisonResult(Comparison, StudyResult):
     """Any runs, with all that a sweep's result says of them."""
+
+
+def compare(runs: Iterable[Run], instance: str | Sequence[str] = instances.DEFAULT) -> ComparisonResult:
+    """Runs that differ only by seed make a cell. The settings at the paths `instance` make an instance."""
+    if not (runs := list(runs)):
+        raise InputError("give at least one run to compare")
+    return ComparisonResult(runs, [instance] if isinstance(instance, str) else instance)

@@ -12,7 +12,7 @@ from elude.core.errors import InputError
 from elude.figures.ranking_report import sweep_report
 from elude.results.reading import Bundle, SavedRun
 from elude.results.run import Result
-from elude.results.study import StudyResult
+from elude.results.study import StudyResult, shown_of
 from elude.spec.description import Description
 from elude.spec.model import Labels
 from elude.spec.sweeps.cells import Cell, as_json
@@ -143,7 +143,7 @@ class SweepResult(StudyResult):
 
     def encoded(self, form: str, table: str | None = None, **choices: Any) -> Iterable[bytes]:
         if form == "html":
-            return [sweep_report(self.to_dict(), self.curves(max_points=1000)).html().encode()]
+            return [sweep_report(self.spec.name, self.spec.to_dict(), self, shown_of(**choices)).html().encode()]
         return self.bundle.packed() if form == "bundle" else super().encoded(form, table, **choices)
 
     def _saved(self, member: Outcome) -> SavedRun:

@@ -109,12 +109,6 @@ def phases_by_evaluations(phases: Sequence[Json], counts: Sequence[Floats]) -> l
     return [phase | {"first": before + 1, "last": last} for phase, (before, last) in zip(ended, edges, strict=True)]
 
 
-def curves(runs: Sequence[Description], sources: Iterable[Any], column: Any = None, max_points: Any = None) -> Json:
-    found = charted(runs, column)
-    lines = [{"cell": cell, "label": name} | curve(read(found["column"]), max_points) for cell, name, read in sources]
-    return found | {"instance": None, "curves": lines}
-
-
 def leading_cells(table: Sequence[Json]) -> list[int]:
     return sorted(row["cell"] for row in best_first(table)[:MOST_CURVES])
 

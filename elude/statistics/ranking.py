@@ -59,7 +59,8 @@ def _kept_apart(rows: Sequence[Json], pools: Sequence[tuple[str, str]], any_rank
         yield f"Learners are compared within each of {len(every):,} instances."
         if not any_ranked:
             yield f"None of them has results of two learners on one scale: {listed(every)}."
-    if scales := list(dict.fromkeys(scale for instance, scale in pools if instances[instance] > 1)):
+    scales = list(dict.fromkeys(scale for instance, scale in pools if instances[instance] > 1 or not any_ranked))
+    if len(scales) > 1:
         yield f"Results on different scales are not ranked against each other: {listed(scales)}."
 
 

@@ -1,6 +1,6 @@
 """Groups of runs with their table and curves, wherever the runs are kept."""
 
-from collections import Counter
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
@@ -23,6 +23,8 @@ from elude.statistics.table import Group, Member, analyse
 Axis = Literal["iteration", "evaluations"]
 Cells = Iterable[int | str] | int | str | None
 """Cells, or one cell, by number or label."""
+_SEED = re.compile(r", seed \d+$")
+"""How the name of a sweep's member ends."""
 
 
 class Study:
@@ -54,6 +56,11 @@ class Study:
     def instances(self) -> list[str]:
         return list(dict.fromkeys(group.instance for group in self.groups))
 
+    @property
+    def goes_by_instance(self) -> bool:
+        """Whether there are several instances, and learners to compare on one at least."""
+        return 1 < len(self.instances) < len(self.groups)
+
     def curves(
         self,
         column: str | None = None,
@@ -73,7 +80,7 @@ class Study:
         for cell in numbers:
             group, runs = self.groups[cell], (run for run in self.records(cell) if found["column"] in run.column_names)
             if found["by"] == COLUMN:
-                points = curve_by_evaluations(map(partial(_counted, found["column"]), runs), max_points)
+                points = curve_by_evaluations(map(partial(_with_counts, found["column"]), runs), max_points)
             else:
                 points = curve((run.metrics[found["column"]] for run in runs), max_points)
             found["curves"].append({"cell": cell, "label": group.learner if instance else group.label} | points)
@@ -86,11 +93,14 @@ class Study:
             found |= {"by": COLUMN, "x_label": COLUMN, "phases": phases_by_evaluations(found["phases"], counts)}
         return found
 
+    def cells_of(self, instance: str | None) -> list[int]:
+        if not (cells := [cell for cell, group in enumerate(self.groups) if instance in {None, group.instance}]):
+            raise InputError(f"there is no instance '{str(instance)[:100]}'; {suggest(instance, self.instances[:100])}")
+        return cells
+
     def leading(self, instance: str | None = None, measure: str | None = None) -> list[int]:
         """As many of the best-ranked cells as one chart can show, in the table's order."""
-        cells = [cell for cell, group in enumerate(self.groups) if instance in {None, group.instance}]
-        if not cells:
-            raise InputError(f"there is no instance '{str(instance)[:100]}'; {suggest(instance, self.instances[:100])}")
+        cells = self.cells_of(instance)
         if len(cells) <= MOST_CURVES:
             return cells
         table = self.analysis(measure)["table"]
@@ -111,7 +121,7 @@ class Study:
         """The evaluations of each cell's first run, if the curves are to go by them."""
         if by not in {None, *get_args(Axis)}:
             raise InputError(f"curves cannot go by {by!r}; {suggest(by, get_args(Axis))}")
-        if by != COLUMN or not (by or len({self.groups[cell].learner for cell in cells}) > 1):
+        if by == "iteration" or not (by or len({self.groups[cell].learner for cell in cells}) > 1):
             return []
         counts, learners = [], []
         for run in (run for cell in cells for run in islice(self.records(cell), 1)):
@@ -134,20 +144,22 @@ class Comparison(Study):
     def groups(self) -> list[Group]:
         """If each group's runs share a name that no other has, that says more than a list of settings."""
         groups = group_runs(self._runs, self._instance)
-        own = [{self._run(member).spec.name for member in group.members} for group in groups]
-        if any(len(each) > 1 for each in own) or max(Counter(name for (name,) in own).values(), default=0) > 1:
-            return groups
-        alone = len({group.instance for group in groups}) == 1
-        named = zip(groups, own, strict=True)
-        return [replace(group, label=name, learner=name if alone else group.learner) for group, (name,) in named]
+        own = [{_SEED.sub("", self._run(member).spec.name) for member in group.members} for group in groups]
+        if all(len(each) == 1 for each in own) and len(set().union(*own)) == len(groups):
+            alone = len({group.instance for group in groups}) == 1
+            named = zip(groups, own, strict=True)
+            return [replace(group, label=name, learner=name if alone else group.learner) for group, (name,) in named]
+        if len(groups) == 1:  # no setting tells it from another, and one run's name does not stand for them all
+            return [replace(groups[0], label=f"{groups[0].learner} on {groups[0].instance}")]
+        return groups
 
     def examples(self, cell: int) -> Iterable[Description]:
-        return [run.description for run in islice(self._counted(cell), 2)]
+        return [run.description for run in islice(self.counted(cell), 2)]
 
     def records(self, cell: int) -> Iterator[Run]:
-        return (run for run in self._counted(cell) if length_of(run.metrics))
+        return (run for run in self.counted(cell) if length_of(run.metrics))
 
-    def _counted(self, cell: int) -> Iterator[Run]:
+    def counted(self, cell: int) -> Iterator[Run]:
         """A second run of the same seed is the same curve again, and would narrow the band."""
         return (self._run(member) for member in self.groups[cell].members if member.status != "duplicate")
 
@@ -169,5 +181,5 @@ def evaluations_of(run: Run) -> Floats:
     return np.where((counts >= 0) & (counts < 2**53), counts, np.nan)
 
 
-def _counted(column: str, run: Run) -> tuple[Floats, Floats]:
+def _with_counts(column: str, run: Run) -> tuple[Floats, Floats]:
     return evaluations_of(run), run.metrics[column]

@@ -132,6 +132,9 @@ class StoredRun(Run):
             check_fit(self, state)
         return state
 
+    def part_of_state(self, keys: Sequence[str]) -> State:
+        return unpack(self.checkpoint.removeprefix(UNCHECKED), keys) if self.checkpoint else {}
+
 
 class StoredEvents(Iterable[Json]):
     """A run's events, fetched a page at a time whenever they are gone through."""

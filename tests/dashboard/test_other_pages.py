@@ -150,7 +150,7 @@ def test_a_clone_is_edited_both_ways_and_becomes_a_sweep(server, visit, finished
     page.get_by_role("button", name="Start 8 runs").click()
 
     expect(page.locator("#status")).to_have_text("finished")
-    expect(page.locator("#ranking tbody tr")).to_have_count(4)
+    expect(page.locator("#ranking-rows tbody tr:has(td)")).to_have_count(4)
     visit.wait_until_drawn("grid", "`${data[0].x} ${data[0].y}` === '5,30 16,32'")
     sweep = server.get(f"/api/sweeps/{page.url.rpartition('/')[2]}")
     expect(page.locator(".verdict")).to_have_text(sweep["verdict"])
@@ -158,9 +158,9 @@ def test_a_clone_is_edited_both_ways_and_becomes_a_sweep(server, visit, finished
     page.get_by_role("button", name="Add seeds").click()
     page.get_by_label("How many more").fill("1")
     page.get_by_role("button", name="Add", exact=True).click()
-    expect(page.locator("#ranking tbody tr").first).to_contain_text("3 of 3")
+    expect(page.locator("#ranking-rows tbody tr:has(td)").first).to_contain_text("3 of 3")
     page.get_by_label("Rank by").select_option("final")
-    expect(page.locator("#ranking h2")).to_contain_text("final level")
+    expect(page.locator("#ranking h2").last).to_contain_text("final level")
 
 
 def test_a_report_opens_from_a_file_and_keeps_text_as_text(tmp_path, open_window):

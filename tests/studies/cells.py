@@ -1,8 +1,14 @@
-"""Groups made from numbers, with no run behind them."""
+"""A small study, and groups made from numbers with no run behind them."""
 
 from elude.core.charts import Measure
 from elude.statistics.measures import Measures
 from elude.statistics.table import Group, Member
+
+STUDY = {
+    "seed": 1,
+    "problem": {"kind": "moving-peaks", "environments": 2, "change_every": 200},
+    "sweep": {"grid": {"problem.shift": [1, 3], "learner": ["pso", "mqso"]}, "seeds": 2},
+}
 
 
 def cell(instance, learner, values, better="lower", scale="unit", first_seed=0):

@@ -60,6 +60,7 @@ DECAY = np.geomspace(50, 1e-3, 40)
         (DECAY, None, "log"),
         ([*DECAY, 0, NAN], None, "log"),
         (DECAY, (0, 50), None),
+        (DECAY[::-1], None, None),
         (DECAY - 1, None, None),
         (np.ceil(DECAY * 100), None, None),
         (DECAY + 10, None, None),
@@ -72,3 +73,8 @@ def test_errors_that_span_decades_get_a_log_axis(values, y_range, scale):
     figure = chart_figure(Chart("e", "Error", (Series("e", "e", "spread"),), y_range=y_range), metrics)
     assert figure["layout"]["yaxis"].get("type") == scale
     assert not scale or (figure["data"][0]["y"] > 0).all()
+
+
+def test_an_axis_of_errors_is_logarithmic_however_briefly_they_are_small():
+    metrics = {"iteration": np.arange(1, 41), "e": np.linspace(50, 1e-3, 40)}
+    assert chart_figure(Chart("e", "", (Series("e", "e"),), "error"), metrics)["layout"]["yaxis"]["type"] == "log"

@@ -5,13 +5,11 @@ import pytest
 import elude
 from elude.core.charts import Measure
 from elude.core.errors import SpecError
-from elude.results.study import ComparisonResult
 from elude.spec.description import Run
 from elude.spec.model import Spec
 from elude.spec.sweeps.plan import Sweep
 from elude.statistics.instances import places_in_sweep
-
-PEAKS = {"kind": "moving-peaks", "environments": 2, "change_every": 200}
+from tests.studies.cells import STUDY
 
 
 def places(**block):
@@ -60,18 +58,17 @@ def test_variants_are_instances_or_learners_by_what_they_change():
 
 @pytest.fixture(scope="module")
 def study():
-    grid = {"problem.shift": [1, 3], "learner": ["pso", "mqso"]}
-    return elude.run({"seed": 1, "problem": PEAKS, "sweep": {"grid": grid, "seeds": 2}}, threads=1)
+    return elude.run(STUDY, threads=1)
 
 
 def test_any_runs_are_compared_as_their_sweep_is(study):
     def ranks(result):
         return {(row["instance"], row["learner"]): row["rank"] for row in result.table}
 
-    compared = ComparisonResult(list(study.runs))
+    compared = elude.compare(study.runs)
     assert ranks(compared) == ranks(study)
     assert [each["pairs"] for each in compared.comparisons] == [2, 2]
-    assert len(ComparisonResult(list(study.runs), instance=[]).comparisons) == 6
+    assert len(elude.compare(study.runs, instance=[]).comparisons) == 6
 
 
 def imported(like, instance, name="cma"):
@@ -84,16 +81,16 @@ def imported(like, instance, name="cma"):
 @pytest.mark.parametrize("instance", ["shift=3", "3", "Shift = 3, peaks=10"])
 def test_another_tools_runs_join_the_instance_that_they_name(study, instance):
     runs = list(study.runs)
-    row = ComparisonResult([*runs, imported(runs[0], instance, "pso")]).table[-1]
+    row = elude.compare([*runs, imported(runs[0], instance, "pso")]).table[-1]
     assert (row["instance"], row["learner"], row["rank"]) == ("shift=3", "pso (imported)", 1)
 
 
 def test_an_instance_that_could_be_several_of_ours_joins_none(study):
     runs = list(study.runs)
-    row = ComparisonResult([*runs, imported(runs[0], "peaks=10")]).table[-1]
+    row = elude.compare([*runs, imported(runs[0], "peaks=10")]).table[-1]
     assert (row["instance"], row["rank"]) == ("peaks=10", None)
 
 
 def test_stated_instances_stay_apart_even_with_one_learner(study):
-    found = ComparisonResult([imported(run, name) for name in ("F1", "F2") for run in study.runs_of(0)])
+    found = elude.compare([imported(run, name) for name in ("F1", "F2") for run in study.runs_of(0)])
     assert ([row["instance"] for row in found.table], found.comparisons) == (["F1", "F2"], [])

@@ -12,7 +12,7 @@ from elude.core.charts import Measure
 from elude.core.errors import InputError
 from elude.spec.description import Description, Run
 from elude.spec.model import Spec
-from elude.statistics.curves import curve, curves
+from elude.statistics.curves import charted, curve
 from elude.statistics.differences import holm
 from elude.statistics.estimates import estimate, in_words
 from elude.statistics.grouping import group_runs
@@ -196,13 +196,13 @@ def test_results_on_different_scales_are_not_ranked(first, second, scales):
     assert ("not ranked" in found["verdict"], scales in found["verdict"], found["comparisons"]) == (True, True, [])
     rows = [(row["rank"], row["verdict"], row["measures"]["regret"]["mean"]) for row in found["table"]]
     assert rows == [(None, "", 1), (None, "", 2)]
-    assert curves([run.description for run in runs], [])["y_range"] is None
+    assert charted([run.description for run in runs])["y_range"] is None
 
 
 def test_results_on_one_scale_are_ranked_whatever_else_differs():
     runs = [on_gym(1, fitness_range=[0, 500]), on_gym(2, env="cartpole-V1"), described(3, "elude", "running")]
     assert [row["rank"] for row in analyse(group_runs(runs))["table"]] == [1, 2, None]
-    assert curves([run.description for run in runs[:2]], [])["y_range"] == [0, 500]
+    assert charted([run.description for run in runs[:2]])["y_range"] == [0, 500]
 
 
 def test_measures_keep_their_scale_between_processes():

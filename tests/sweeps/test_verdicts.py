@@ -9,14 +9,15 @@ import pytest
 
 import elude
 from elude.core.charts import Measure
-from elude.figures.ranking_report import comparison_report
-from elude.figures.report import run_report
+from elude.figures.ranking_report import add_ranking, comparison_report
+from elude.figures.report import Report, run_report
+from elude.figures.studies import summary_figures
 from elude.spec.model import Spec
 from elude.statistics.estimates import in_words
 from elude.statistics.grouping import group_runs
 from elude.statistics.measures import Measures
+from elude.statistics.study import Comparison
 from elude.statistics.table import Group, Member, analyse
-from elude_dashboard.comparison import Choices, ranking
 from tests.toys import Target, register
 
 INF = math.inf
@@ -80,11 +81,11 @@ def test_cells_are_ranked_within_their_scale_and_corrected_over_all():
     pairs = [(each["a"], each["b"], each["p_holm"]) for each in found["comparisons"]]
     assert pairs == [(0, 1, pytest.approx(4 / 252)), (3, 2, pytest.approx(4 / 252))]
     assert "not ranked against each other: a, b and c. On a: 'a1' has the lowest" in found["verdict"]
-    assert ">Scale<" in text_of(comparison_report(found, []))
+    assert ">Scale<" in text_of(add_ranking(Report(""), found))
 
-    choices, alike = Choices((), None, None, "", ""), [cell(x + str(y), [y], x=x, y=y) for x, y in starts]
-    assert not ranking(found, cells, choices)[1]
-    assert ranking(analyse(alike), alike, choices)[1]
+    alike = [cell(x + str(y), [y], x=x, y=y) for x, y in starts]
+    assert not summary_figures(found)
+    assert summary_figures(analyse(alike))
 
 
 @pytest.mark.parametrize(
@@ -150,7 +151,7 @@ def test_a_run_that_was_tried_again_counts_once(result):
 def test_the_report_of_an_unfinished_run_says_how_far_it_got(result, status):
     part = replace(result, status=status, metrics={name: values[:45] for name, values in result.metrics.items()})
     whole = text_of(run_report(result))
-    for report in (run_report(part), comparison_report(analyse(group_runs([part])), [part])):
+    for report in (run_report(part), comparison_report(Comparison([part]), [part])):
         text = text_of(report)
         assert f"not finished: {status}, with 45 of 60 iterations done" in text
         assert ("1\N{EN DASH}30" in text, text.count("Final level"), whole.count("Final level")) == (True, 1, 2)

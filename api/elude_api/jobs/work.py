@@ -8,12 +8,15 @@ from sqlalchemy.exc import DBAPIError
 from elude.core.contracts import Json
 from elude.core.errors import EludeError
 from elude.figures import View, ranking_report, report
+from elude.figures.runs import printed_charts
+from elude.figures.studies import Shown
 from elude.plugins import isolate
 from elude.results.files.tabular import Table, table_of
-from elude.statistics.grouping import group_runs
-from elude.statistics.table import analyse
+from elude.results.study import study_file
+from elude.statistics.study import Comparison
 from elude_store.database import Database
 from elude_store.records import StoredRun
+from elude_store.sweep_records import StoredSweep
 from elude_worker.config import Config
 
 
@@ -41,8 +44,25 @@ def run_report(database: Database, run_id: str, view: View) -> str:
     return report.run_report(StoredRun.get(database, run_id), view).html()
 
 
-def comparison_report(database: Database, run_ids: Sequence[str], measure: str | None, view: View) -> str:
+def run_charts(database: Database, run_id: str, form: str, view: View) -> bytes:
+    return printed_charts(StoredRun.get(database, run_id), form, view)
+
+
+def comparison_report(database: Database, run_ids: Sequence[str], shown: Shown) -> str:
     runs = [StoredRun.get(database, run_id) for run_id in run_ids]
-    analysis = analyse(group_runs(runs), measure)
     # Fresh records, so that what each has computed is dropped before the next is read.
-    return ranking_report.comparison_report(analysis, (StoredRun(database, run.row) for run in runs), view).html()
+    records = (StoredRun(database, run.row) for run in runs)
+    return ranking_report.comparison_report(Comparison(runs), records, shown).html()
+
+
+def comparison_figures(database: Database, run_ids: Sequence[str], form: str, shown: Shown) -> bytes:
+    return b"".join(study_file(Comparison([StoredRun.get(database, run_id) for run_id in run_ids]), form, shown))
+
+
+def sweep_report(database: Database, sweep_id: str, shown: Shown) -> str:
+    sweep = StoredSweep.get(database, sweep_id)
+    return ranking_report.sweep_report(sweep.row.name, sweep.spec, sweep, shown).html()
+
+
+def sweep_figures(database: Database, sweep_id: str, form: str, shown: Shown) -> bytes:
+    return b"".join(study_file(StoredSweep.get(database, sweep_id), form, shown))

@@ -7,13 +7,13 @@ from fastapi import APIRouter, Response
 from elude.core.metrics import in_parts
 from elude.results.files import strategies
 from elude.results.files.tabular import Format, Table, as_table, encode, encode_events
-from elude.statistics.table import as_columns
+from elude.results.study import study_file
+from elude.statistics.study import Comparison
 from elude_api.access import ComparedRuns, ReadableRun, ReadableSweep
 from elude_api.attachments import attachment, documented_file, file_name, report_attachment
 from elude_api.jobs import work
 from elude_api.jobs.computing import Computing, InTurn
-from elude_api.routes.results import ColumnNames, Cursor, TheView
-from elude_api.views import sweeps as sweep_views
+from elude_api.routes.results import ColumnNames, Cursor, TheShown, TheView
 from elude_store.records import StoredRun
 from elude_store.sweep_records import StoredSweep
 from elude_store.transfer import exporting
@@ -22,6 +22,10 @@ router = APIRouter(prefix="/api", tags=["downloads"])
 
 TABLE = documented_file("csv", "parquet")
 REPORT = documented_file("html")
+RANKING = documented_file("csv", "parquet", "tex")
+FIGURES = documented_file("pdf", "svg")
+RankingFormat = Literal["csv", "parquet", "tex"]
+Drawing = Literal["pdf", "svg"]
 
 
 def _table(table: Table, item: StoredRun | StoredSweep, name: str, form: Format) -> Response:
@@ -68,10 +72,24 @@ def download_run_report(computer: Computing, run: ReadableRun, view: TheView) ->
     return report_attachment(computer.call(work.run_report, run.row.id, view), run.row.name, run.row.id)
 
 
-@router.get("/sweeps/{sweep_id}/table.{form}", **TABLE)
-def download_sweep_table(_: InTurn, sweep: ReadableSweep, form: Format, measure: str | None = None) -> Response:
-    """A row for each cell, with a column for each axis and statistic."""
-    return _table(as_columns(sweep.analysis(measure)["table"]), sweep, "table", form)
+@router.get("/runs/{run_id}/figures.{form}", **FIGURES)
+def download_run_charts(computer: Computing, run: ReadableRun, form: Drawing, view: TheView) -> Response:
+    """Its charts, one column wide."""
+    drawn = computer.call(work.run_charts, run.row.id, form, view)
+    return attachment([drawn], file_name(run.row.name, run.row.id, f"figures.{form}"))
+
+
+@router.get("/sweeps/{sweep_id}/table.{form}", **RANKING)
+def download_sweep_table(_: InTurn, sweep: ReadableSweep, form: RankingFormat, shown: TheShown) -> Response:
+    """A row for each cell, with a column for each axis and statistic. In LaTeX, the table for a paper."""
+    return attachment(study_file(sweep, form, shown), file_name(sweep.row.name, sweep.row.id, f"table.{form}"))
+
+
+@router.get("/sweeps/{sweep_id}/figures.{form}", **FIGURES)
+def download_sweep_figures(computer: Computing, sweep: ReadableSweep, form: Drawing, shown: TheShown) -> Response:
+    """The figures of its page, one column wide."""
+    drawn = computer.call(work.sweep_figures, sweep.row.id, form, shown)
+    return attachment([drawn], file_name(sweep.row.name, sweep.row.id, f"figures.{form}"))
 
 
 @router.get("/sweeps/{sweep_id}/runs.{form}", **TABLE)
@@ -90,18 +108,27 @@ def download_sweep_runs(_: InTurn, sweep: ReadableSweep, form: Format) -> Respon
 
 
 @router.get("/sweeps/{sweep_id}/report.html", **REPORT)
-def download_sweep_report(
-    computer: Computing, sweep: ReadableSweep, view: TheView, columns: ColumnNames, measure: str | None = None
-) -> Response:
-    """The verdict, the table and the curves as one self-contained page."""
-    report = computer.call(sweep_views.report_of, sweep.row.id, measure, columns or [], view)
-    return report_attachment(report, sweep.row.name, sweep.row.id)
+def download_sweep_report(computer: Computing, sweep: ReadableSweep, shown: TheShown) -> Response:
+    """The verdict, the table and the figures as one self-contained page."""
+    return report_attachment(computer.call(work.sweep_report, sweep.row.id, shown), sweep.row.name, sweep.row.id)
 
 
 @router.get("/compare/report.html", **REPORT)
-def download_comparison_report(
-    computer: Computing, runs: ComparedRuns, view: TheView, measure: str | None = None
-) -> Response:
-    """The runs ranked, and then each one's report."""
-    report = computer.call(work.comparison_report, [run.row.id for run in runs], measure, view)
+def download_comparison_report(computer: Computing, runs: ComparedRuns, shown: TheShown) -> Response:
+    """The runs ranked and drawn together, and then each one's report."""
+    report = computer.call(work.comparison_report, [run.row.id for run in runs], shown)
     return report_attachment(report, "comparison", runs[0].row.id)
+
+
+@router.get("/compare/table.{form}", **RANKING)
+def download_comparison_table(_: InTurn, runs: ComparedRuns, form: RankingFormat, shown: TheShown) -> Response:
+    """As a sweep's, with a cell for each group of runs that differ only by seed."""
+    name = file_name("comparison", runs[0].row.id, f"table.{form}")
+    return attachment(study_file(Comparison(runs), form, shown), name)
+
+
+@router.get("/compare/figures.{form}", **FIGURES)
+def download_comparison_figures(computer: Computing, runs: ComparedRuns, form: Drawing, shown: TheShown) -> Response:
+    """The figures of their page, one column wide."""
+    drawn = computer.call(work.comparison_figures, [run.row.id for run in runs], form, shown)
+    return attachment([drawn], file_name("comparison", runs[0].row.id, f"figures.{form}"))

@@ -5,6 +5,8 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Depends, Query, Request, Response
 
 from elude.figures import View
+from elude.figures.studies import Shown, Sort
+from elude.statistics.study import Axis
 from elude_api.access import ReadableRun
 from elude_api.bodies import FastJson
 from elude_api.jobs import work
@@ -37,6 +39,24 @@ async def _view(first: Iteration = 1, last: Iteration = LARGEST_CURSOR, width: P
 
 TheView = Annotated[View, Depends(_view)]
 """The iterations that charts show, on a page and in a report alike."""
+Word = Annotated[str, Query(max_length=2000)]
+
+
+async def _shown(
+    view: TheView,
+    columns: ColumnNames,
+    measure: Word = "",
+    by: Axis | None = None,
+    instance: Word = "",
+    figure: Sort | None = None,
+    x: Word = "",
+    y: Word = "",
+) -> Shown:
+    return Shown(measure or None, tuple(columns or ()), by, instance or None, figure, (x, y), view)
+
+
+TheShown = Annotated[Shown, Depends(_shown)]
+"""What a study shows, on its page and in its files alike."""
 
 
 @router.get("/metrics", response_model=dict[str, list[float | None]])

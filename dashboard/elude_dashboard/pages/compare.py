@@ -1,11 +1,10 @@
 """Hand-picked runs side by side."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
-from functools import partial
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, Literal
 
+import numpy as np
 from fastapi import APIRouter, Request, Response
 
 from elude.core.charts import Chart, Series
@@ -13,28 +12,28 @@ from elude.core.contracts import Floats, Json
 from elude.core.metrics import Metrics
 from elude.core.phases import Span
 from elude.figures import View, overlay_figure, to_json
+from elude.figures.studies import Shown, charts
 from elude.figures.sweeps import curves_figure
 from elude.spec import yaml_text
 from elude.spec.labels import as_text
-from elude.statistics.curves import curves
-from elude.statistics.grouping import group_runs
-from elude.statistics.table import Group, analyse
+from elude.statistics.study import Comparison, evaluations_of
 from elude_api.access import ComparedRuns, Visitor
 from elude_api.attachments import file_name
 from elude_api.jobs.computing import InTurn
-from elude_api.routes.results import TheView
+from elude_api.routes.results import TheShown
 from elude_api.service import TheService
 from elude_dashboard.cache import Cache
-from elude_dashboard.comparison import Choices, TheChoices, ranking
+from elude_dashboard.comparison import MOST_INSTANCES, end_of, study_parts
 from elude_dashboard.rendering import fragment
 from elude_dashboard.routing import PageRoute, page
-from elude_dashboard.views import Since, cache_key, cards, json_view, length_of
+from elude_dashboard.views import Since, cache_key, json_view, length_of
 from elude_store.records import StoredRun
 from elude_store.runs import ENDED
 
 router = APIRouter(route_class=PageRoute)
 
 LONGEST_SETTING = 1000
+Mode = Literal["bands", "runs"] | None
 
 _views: Cache[bytes] = Cache(size=16)
 
@@ -52,54 +51,57 @@ def compare_view(
     runs: ComparedRuns,
     service: TheService,
     request: Request,
-    view: TheView,
-    choices: TheChoices,
+    shown: TheShown,
+    mode: Mode = None,
     since: Since = None,
 ) -> Response:
     waiting = tuple(service.waiting(run.row) for run in runs)
     asked = len(set(request.query_params["runs"].split(",")) - {""})
-    key = (tuple((cache_key(run.row), run.row.name) for run in runs), waiting, asked, view, choices)
+    key = (tuple((cache_key(run.row), run.row.name) for run in runs), waiting, asked, shown, mode)
     progress = [run.row.iteration for run in runs]
-    return json_view(_views.get(key, progress, lambda: to_json(_view(runs, waiting, asked, view, choices))), since)
+    return json_view(_views.get(key, progress, lambda: to_json(_view(runs, waiting, asked, shown, mode))), since)
 
 
-def _view(runs: Sequence[StoredRun], waiting: Sequence[str | None], asked: int, view: View, choices: Choices) -> Json:
-    groups = _named(group_runs(runs), runs)
-    mode = choices.mode or ("bands" if any(len(_counted(group)) > 1 for group in groups) else "runs")
-    # Two seeds of each group show whether its phases depend on the seed.
-    examples = {run_id for group in groups for run_id in _counted(group)[:2]}
-    described = [run.description for run in runs if run.row.id in examples]
-    offered = curves(described, [])
-    columns = choices.columns or (offered["column"],)
-    metrics = {run.row.id: run.metrics for run in runs}
-
-    figures = {}
-    for column in columns:
-        if mode == "runs":
-            figures[column] = _overlay(curves(described, [], column), _labelled(runs, metrics), view)
-        else:
-            sources = [(cell, each.label, partial(_series, each, metrics)) for cell, each in enumerate(groups)]
-            figures[column] = curves_figure(curves(described, sources, column, view.points), view=view)
-    context, heat_map = ranking(analyse(groups, choices.measure), groups, choices)
-    context |= {"offered": offered["columns"], "columns": columns, "mode": mode, "runs": [run.row for run in runs]}
-    context |= {"waiting": waiting, "deleted": asked - len(runs)}
+def _view(runs: Sequence[StoredRun], waiting: Sequence[str | None], asked: int, shown: Shown, mode: Mode) -> Json:
+    study = Comparison(runs)
+    groups = study.groups
+    mode = mode or ("bands" if any(len(list(study.counted(cell))) > 1 for cell in range(len(groups))) else "runs")
+    if mode == "runs":
+        found, figures, length = _every_run(study, runs, shown)
+    else:
+        found = charts(study, shown, MOST_INSTANCES)
+        figures, length = {name: curves_figure(each, view=shown.view) for name, each in found.items()}, end_of(found)
+    if next(iter(found.values()))["by"] == "iteration":
+        length = max(length_of(run.row) for run in runs)
+    context, drawn = study_parts(study, shown, found, figures, length)
+    context |= {"mode": mode, "runs": [run.row for run in runs], "waiting": waiting, "deleted": asked - len(runs)}
+    context |= {"instances_drawn": "all"} if mode == "runs" else {}
     stored = {run.row.id: run.row.spec for run in runs}
     context["in_full"] = lambda cell, path: _in_full(stored[groups[cell].members[0].id], path)
     return {
         "live": any(run.row.status not in ENDED for run in runs),
         "file": file_name("comparison", runs[0].row.id, ""),
         "html": fragment("compare_parts.html", **context),
-        "figures": cards(figures, max(length_of(run.row) for run in runs), wide=len(figures) == 1) + heat_map,
+        "figures": drawn,
     }
 
 
-def _named(groups: list[Group], runs: Sequence[StoredRun]) -> list[Group]:
-    """If each group's runs share a name that no other has, that says more than a list of settings."""
-    names = {run.row.id: run.row.name for run in runs}
-    own = [{names[member.id] for member in group.members} for group in groups]
-    if any(len(each) > 1 for each in own) or len(set(names.values())) < len(groups):
-        return groups
-    return [replace(group, label=name) for group, (name,) in zip(groups, own, strict=True)]
+def _every_run(study: Comparison, runs: Sequence[StoredRun], shown: Shown) -> tuple[Json, Json, int]:
+    """The charts with a line for each run, their figures, and the most evaluations that a line reaches."""
+    cells = study.cells_of(shown.instance)
+    ids, names = (
+        {member.id for cell in cells for member in study.groups[cell].members},
+        Counter(run.row.name for run in runs),
+    )
+    labelled = {
+        run.row.name + f" ({run.row.id[:6]})" * (names[run.row.name] > 1): run for run in runs if run.row.id in ids
+    }
+    found = {(each := study.chart(column, cells, shown.by))["column"]: each for column in shown.metrics}
+    counted = next(iter(found.values()))["by"] == "evaluations"
+    counts = {name: evaluations_of(run) for name, run in labelled.items() if counted and run.row.iteration}
+    lines: dict[str, Metrics] = {name: run.metrics for name, run in labelled.items() if not counted or name in counts}
+    figures = {column: _overlay(about, lines, counts, shown.view) for column, about in found.items()}
+    return found, figures, int(max([1, *(np.fmax.reduce(each, initial=1) for each in counts.values())]))
 
 
 def _in_full(spec: Json, path: str) -> str:
@@ -111,22 +113,7 @@ def _in_full(spec: Json, path: str) -> str:
     return text if len(text) <= LONGEST_SETTING else f"{text[:LONGEST_SETTING]}…"
 
 
-def _counted(group: Group) -> list[str]:
-    """A second run of the same seed is the same curve again, and would narrow the band."""
-    return [member.id for member in group.members if member.status != "duplicate"]
-
-
-def _series(group: Group, metrics: dict[str, Metrics], column: str) -> Iterator[Floats]:
-    return (metrics[run_id][column] for run_id in _counted(group) if column in metrics[run_id])
-
-
-def _labelled(runs: Sequence[StoredRun], metrics: dict[str, Metrics]) -> dict[str, Metrics]:
-    names = Counter(run.row.name for run in runs)
-    rows = (run.row for run in runs)
-    return {row.name if names[row.name] == 1 else f"{row.name} ({row.id[:6]})": metrics[row.id] for row in rows}
-
-
-def _overlay(about: Json, runs: dict[str, Metrics], view: View) -> Json:
+def _overlay(about: Json, runs: dict[str, Metrics], counts: dict[str, Floats], view: View) -> Json:
     series = (Series(about["column"], about["label"]),)
     chart = Chart("runs", about["label"], series, about["y_label"], about["x_label"], about["y_range"], about["levels"])
-    return overlay_figure(chart, runs, [Span(**span) for span in about["phases"]], view)
+    return overlay_figure(chart, runs, [Span(**span) for span in about["phases"]], view, counts)

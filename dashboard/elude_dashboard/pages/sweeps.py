@@ -5,20 +5,21 @@ from functools import partial
 from fastapi import APIRouter, Request, Response
 
 from elude.core.contracts import Json
-from elude.figures import View, to_json
+from elude.figures import to_json
+from elude.figures.studies import Shown, charts
 from elude.figures.sweeps import curves_figure
 from elude_api.access import ReadableSweep, Reader, Visitor
 from elude_api.attachments import file_name
 from elude_api.jobs.computing import InTurn
-from elude_api.routes.results import TheView
+from elude_api.routes.results import TheShown
 from elude_api.service import Service, TheService
-from elude_api.views.sweeps import leading_curves, progress_of, state_of, table_of
+from elude_api.views.sweeps import progress_of, state_of, table_of
 from elude_dashboard.cache import Cache
-from elude_dashboard.comparison import Choices, TheChoices, ranking
+from elude_dashboard.comparison import MOST_INSTANCES, end_of, study_parts
 from elude_dashboard.pager import PageNumber, Pager, Words
 from elude_dashboard.rendering import fragment
 from elude_dashboard.routing import PageRoute, page
-from elude_dashboard.views import Since, cards, json_view, spec_text
+from elude_dashboard.views import Since, json_view, spec_text
 from elude_store import sweeps
 from elude_store.runs import ACTIVE, ENDED
 from elude_store.sweep_records import StoredSweep
@@ -54,15 +55,14 @@ def sweep_view(
     sweep: ReadableSweep,
     caller: Visitor,
     service: TheService,
-    view: TheView,
-    choices: TheChoices,
+    shown: TheShown,
     since: Since = None,
 ) -> Response:
     state = state_of(sweep, service)
     progress = (state["progress"], *sorted(state["counts"].items()))
     settled = None if state["status"] == "running" and not state["waiting"] else progress
-    key = (sweep.row.id, state["status"], state["waiting"], settled, spec_text(sweep.spec), view, choices)
-    build = partial(_view, sweep, service, view, choices, caller.can_browse)
+    key = (sweep.row.id, state["status"], state["waiting"], settled, spec_text(sweep.spec), shown)
+    build = partial(_view, sweep, service, shown, caller.can_browse)
     return json_view(_views.get((key, caller.can_browse), progress, lambda: to_json(build())), since)
 
 
@@ -70,14 +70,11 @@ def _spec(sweep: StoredSweep) -> Json:
     return {"spec": sweep.spec, "spec_text": spec_text(sweep.spec)}
 
 
-def _view(sweep: StoredSweep, service: Service, view: View, choices: Choices, can_browse: bool) -> Json:
-    state = table_of(sweep, choices.measure, service)
-    found = leading_curves(sweep, state["table"], choices.columns, view.points)
-    figures = {each["column"]: curves_figure(each, view=view) for each in found}
-    ends = [curve["iteration"][-1] for each in found for curve in each["curves"] if curve["iteration"]]
-    length = max([1, *ends, *(span["last"] for span in found[0]["phases"])])
-    context, heat_map = ranking(state, sweep.groups, choices)
-    context |= {"offered": found[0]["columns"], "columns": list(figures), "drawn": len(found[0]["curves"])}
+def _view(sweep: StoredSweep, service: Service, shown: Shown, can_browse: bool) -> Json:
+    state, found = table_of(sweep, shown.measure, service), charts(sweep, shown, MOST_INSTANCES)
+    figures = {name: curves_figure(each, view=shown.view) for name, each in found.items()}
+    context, drawn = study_parts(sweep, shown, found, figures, end_of(found))
+    context["drawn"] = len({curve["cell"] for each in found.values() for curve in each["curves"]})
     context["failure"] = next((member for member in sweep.members if member.status == "failed"), None)
     return {
         "status": state["status"],
@@ -85,5 +82,5 @@ def _view(sweep: StoredSweep, service: Service, view: View, choices: Choices, ca
         "live": state["status"] not in ENDED,
         "file": file_name(sweep.row.name, sweep.row.id, ""),
         "html": fragment("sweep_parts.html", sweep=state, can_browse=can_browse, **context, **_spec(sweep)),
-        "figures": cards(figures, length, wide=len(figures) == 1) + heat_map,
+        "figures": drawn,
     }

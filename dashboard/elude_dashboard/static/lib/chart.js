@@ -86,8 +86,11 @@ export class Chart {
       layout.uirevision = this.board.resets;
     }
     for (const axis of this.#ownAxes) {
-      const range = listed(`${name}.${axis}`).map((end) => isNaN(end) ? end : Number(end));
-      if (range.length === 2) layout[`${axis}axis`] = { ...layout[`${axis}axis`], range, autorange: false };
+      const isLog = layout[`${axis}axis`]?.type === "log";
+      const placed = (end) => isLog ? (end > 0 ? Math.log10(end) : null) : Number(end);
+      const range = listed(`${name}.${axis}`).map((end) => isNaN(end) ? end : placed(end));
+      if (range.length !== 2 || range.includes(null)) continue;
+      layout[`${axis}axis`] = { ...layout[`${axis}axis`], range, autorange: false };
     }
     this.adjust(data, layout);
     return { data, layout };
@@ -108,7 +111,9 @@ export class Chart {
       const moved = (axis) => Object.keys(change).some((key) => key.startsWith(`${axis}axis.range`));
       const rounded = (end) => end.toPrecision ? Number(end.toPrecision(9)) : end;
       for (const axis of this.#ownAxes.filter(moved)) {
-        remember({ [`${name}.${axis}`]: plot.layout[`${axis}axis`].range.map(rounded) });
+        // The address holds values and not exponents, since an axis may turn linear as its chart changes.
+        const { range, type } = plot.layout[`${axis}axis`];
+        remember({ [`${name}.${axis}`]: range.map((end) => rounded(type === "log" ? 10 ** end : end)) });
       }
       if (length && moved("x")) board.zoomTo(...plot.layout.xaxis.range);
       else board.showZoom();

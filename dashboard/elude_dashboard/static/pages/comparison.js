@@ -13,7 +13,7 @@ const board = new Board(() => refresher.now());
 
 async function load() {
   const column = parseFloat(getComputedStyle($("#charts")).gridTemplateColumns);
-  const width = widthOf(listed("columns").length > 1 ? column : $("#charts").clientWidth);
+  const width = widthOf(listed("columns").length > 1 || $("#choose-instance")?.value === "" ? column : $("#charts").clientWidth);
   const view = await fetchView({ ...wholeQuery(), ...board.window, width });
   await swapParts(view.html);
   if (view.status) showStatus(view);
@@ -23,7 +23,7 @@ async function load() {
 
 $("#choices").onchange = ({ target, currentTarget }) => {
   remember({ [target.name]: new FormData(currentTarget).getAll(target.name) });
-  refresher.now();
+  target.name === "by" ? board.resetZoom() : refresher.now();
 };
 startDownloads(() => board.window);
 startShell({ changed: () => refresher.now(), bodies: { seeds: (form) => ({ seeds: Number(form.get("seeds")) }) } });

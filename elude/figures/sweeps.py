@@ -13,10 +13,10 @@ def curves_figure(found: Json, title: str | None = None, view: View = WHOLE) -> 
     """`found` is what `Study.curves` gives."""
     y_range = found["y_range"] and tuple(found["y_range"])
     title = title or found["label"] + (f" on {found['instance']}" if found["instance"] else "")
-    arrays = (found["by"], "mean", "low", "high", "n")
+    arrays = {"x": found["by"], "mean": "mean", "low": "low", "high": "high", "n": "n"}
     chart = Chart("sweep", title, (), found["y_label"], found["x_label"], y_range, found["levels"])
     bands = [
-        Band(_name(each), *(np.array(each[key], np.float64) for key in arrays), cell=each["cell"])
+        Band(_name(each), cell=each["cell"], **{name: np.array(each[key], np.float64) for name, key in arrays.items()})
         for each in found["curves"]
     ]
     return bands_figure(chart, bands, [Span(**span) for span in found["phases"]], view)

@@ -7,7 +7,7 @@ import json
 import tempfile
 import weakref
 import zipfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import chain
 from typing import IO, Any, TypeVar
@@ -85,10 +85,16 @@ class SavedRun(Run):
 
     @cached_property
     def state(self) -> State | None:
+        return self._unpacked()
+
+    def part_of_state(self, keys: Sequence[str]) -> State:
+        return self._unpacked(keys) or {}
+
+    def _unpacked(self, keys: Sequence[str] | None = None) -> State | None:
         if not self.checkpoint:
             return None
         try:
-            return _state_of(self.checkpoint, self._container.sizes(self._folder + "checkpoint.npz")[1])
+            return _state_of(self.checkpoint, self._container.sizes(self._folder + "checkpoint.npz")[1], keys)
         except Exception as error:  # zipfile, NumPy and json each have their own ways to refuse
             raise damaged(f"the checkpoint of run {self.name}: {error}") from None
 
@@ -258,7 +264,7 @@ def unfinished_run(container: Container, name: str) -> SavedRun | None:
     return run
 
 
-def _state_of(checkpoint: bytes, packed_bytes: int) -> State:
+def _state_of(checkpoint: bytes, packed_bytes: int, keys: Sequence[str] | None) -> State:
     """A checkpoint is a zip file too, and must not grow when it is read."""
     entries = open_zip(io.BytesIO(checkpoint)).infolist()
     compressed = any(entry.compress_type != zipfile.ZIP_STORED for entry in entries)
@@ -271,7 +277,7 @@ def _state_of(checkpoint: bytes, packed_bytes: int) -> State:
     json.loads(outline, object_hook=lambda node: named.append(node[ARRAY]) if ARRAY in node else None)
     if sorted(named) != sorted(map(str, range(len(entries) - 1))):
         raise ValueError("it does not name each of its arrays once")
-    return dict(unpack(checkpoint))
+    return dict(unpack(checkpoint, keys))
 
 
 def manifest_in(container: Container, name: str = MANIFEST) -> Manifest:

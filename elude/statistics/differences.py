@@ -48,7 +48,7 @@ def differences(pairs: Sequence[tuple[Sample, Sample]], family: int | None = Non
     family = family or len(pairs)
     tests = [_test(first, second, ALPHA / family) for first, second in pairs]
     adjusted = holm([p for p, *_ in tests], family)
-    return [Difference(p, p_holm, *rest) for (p, *rest), p_holm in zip(tests, adjusted, strict=True)]
+    return [Difference(test[0], p_holm, *test[1:]) for test, p_holm in zip(tests, adjusted, strict=True)]
 
 
 def values_of(sample: Sample) -> list[float]:

@@ -20,7 +20,7 @@ class Pooled:
         last = {value: place for place, value in enumerate(values)}
         self.rank_of = {values[place]: place + last[values[place]] for place in reversed(range(len(values)))}
         self._size, self._pairs = min(len(first), len(second)), len(first) * len(second)
-        self._total = sum(map(self.rank_of.__getitem__, min(first, second, key=len)))
+        self._total = sum(self.rank_of[value] for value in (second if len(first) > len(second) else first))
         self._excess = self._total - self._size * (len(values) - 1)
         self.effect = (self._excess if len(first) > len(second) else -self._excess) / self._pairs
 

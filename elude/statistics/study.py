@@ -76,7 +76,7 @@ class Study:
         They go by evaluations if their learners differ and count them, and otherwise by iteration, unless `by` says.
         """
         numbers = self._chosen(cells) or self.leading(instance, measure)
-        found = self.chart(column, numbers, by) | {"instance": instance, "curves": []}
+        found: Json = self.chart(column, numbers, by) | {"instance": instance, "curves": []}
         for cell in numbers:
             group, runs = self.groups[cell], (run for run in self.records(cell) if found["column"] in run.column_names)
             if found["by"] == COLUMN:

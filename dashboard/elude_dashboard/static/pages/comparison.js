@@ -13,7 +13,8 @@ const board = new Board(() => refresher.now());
 
 async function load() {
   const column = parseFloat(getComputedStyle($("#charts")).gridTemplateColumns);
-  const width = widthOf(listed("columns").length > 1 || $("#choose-instance")?.value === "" ? column : $("#charts").clientWidth);
+  const several = listed("columns").length > 1 || $("#choose-instance")?.value === "";
+  const width = widthOf(several ? column : $("#charts").clientWidth);
   const view = await fetchView({ ...wholeQuery(), ...board.window, width });
   await swapParts(view.html);
   if (view.status) showStatus(view);

@@ -6,10 +6,8 @@ from contextlib import contextmanager
 
 BYTES_PER_SECOND = 7e6
 """A database writes each byte twice, in its log and in its place. With its results, a run stays under 20 MB/s."""
-WORK_PER_SAVE = 12
-WORK_PER_QUICK_SAVE = 25
-"""Saving takes a thirteenth of a run's time at most, and half of that where nobody notices the wait."""
-UNNOTICED_SECONDS = 0.7
+WORK_PER_SAVE = 25
+"""So saving takes under a tenth of a run's time even if the next save is twice as slow, as on a busy machine."""
 SLOWEST_BYTES_PER_SECOND = 10e6
 MOST_OVERHEAD_SECONDS = 0.028
 """A save that takes longer than these two explain was waiting or storing results, which rarer saves would not cure."""
@@ -26,8 +24,7 @@ class CheckpointSchedule:
 
     @property
     def seconds(self) -> float:
-        by_cost = max(WORK_PER_SAVE * self._cost, min(WORK_PER_QUICK_SAVE * self._cost, UNNOTICED_SECONDS))
-        return max(self.shortest, self.size / BYTES_PER_SECOND, by_cost)
+        return max(self.shortest, self.size / BYTES_PER_SECOND, WORK_PER_SAVE * self._cost)
 
     @property
     def due(self) -> bool:

@@ -28,7 +28,7 @@ def prometheus_metrics(_: Reader, service: TheService) -> PlainTextResponse:
     registry, now = CollectorRegistry(), overview(service)
     with service.database.read() as connection:
         statuses, (iterations, seconds, retried) = queue.by_status(connection), queue.totals(connection)
-    broker_errors = [each.broker_error for each in (now, *now.workers)]
+    broker_errors = [now.broker_error, *(worker.broker_error for worker in now.workers)]
     Info("elude", "Versions.", registry=registry).info({"version": VERSION, "engine_version": str(ENGINE_VERSION)})
     runs = Gauge("elude_runs", "Stored runs.", ["status"], registry=registry)
     for status in get_args(Status):

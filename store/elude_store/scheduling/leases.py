@@ -7,7 +7,6 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, Update, bindparam, exists, func, select, update
 
 from elude_store.database import now
-from elude_store.runs import Run
 from elude_store.scheduling.control import CLAIMABLE, QUEUED, UNLEASED
 from elude_store.tables import runs
 
@@ -99,8 +98,8 @@ def any_overdue(connection: Connection) -> bool:
     return bool(connection.scalar(_ANY_OVERDUE))
 
 
-def expire(connection: Connection, which: ColumnElement[bool], cause: str) -> Sequence[Run]:
-    """Takes runs back from slots that died, and fails those that keep losing theirs without progress."""
+def expire(connection: Connection, which: ColumnElement[bool], cause: str) -> Sequence[Any]:
+    """Takes runs back from slots that died, and fails those that keep losing theirs. Gives `id` and `status`."""
     # A frozen worker may have a row locked, and that must not hold up the rest.
     unlocked = select(runs.c.id).where(which).with_for_update(skip_locked=True)
     these = runs.c.id.in_(connection.scalars(unlocked).all())

@@ -90,9 +90,10 @@ class StoredRun(Run):
         while more:
             sizes = self.fetch(_EVENT_SIZES, wanted | start | {"most": EVENTS_PER_LOOK})
             for page in _pages(sizes):
-                texts = self.fetch(_LATER_EVENTS, wanted | start | {"until": page[-1][0], "most": len(page)})
+                last = page[-1]
+                texts = self.fetch(_LATER_EVENTS, wanted | start | {"until": last.iteration, "most": len(page)})
                 yield ",".join(text for (text,) in texts).encode()
-                start = {"first": page[-1][0], "first_id": page[-1][1] + 1}
+                start = {"first": last.iteration, "first_id": last.id + 1}
             more = len(sizes) == EVENTS_PER_LOOK
 
     def fetch(self, query: Executable, parameters: Json | None = None) -> Sequence[Row[Any]]:

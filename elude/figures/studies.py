@@ -62,7 +62,15 @@ def charts(study: Study, shown: Shown, most_instances: int = MOST_INSTANCES) -> 
         by = study.chart(None, [cell for each in instances for cell in study.leading(each, shown.measure)], by)["by"]
     for column in shown.metrics:
         for instance in instances:
-            each = study.curves(column, (), shown.view.points, by=by, instance=instance, measure=shown.measure)
+            each = study.curves(
+                column,
+                (),
+                2 * shown.view.width,
+                by=by,
+                instance=instance,
+                measure=shown.measure,
+                within=shown.view.window,
+            )
             found[each["column"] + (f"-{every.index(instance) + 1}" if instance else "")] = each
     return found
 

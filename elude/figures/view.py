@@ -22,6 +22,10 @@ class View:
         return (self.first, self.last) != (1, None)
 
     @property
+    def window(self) -> tuple[float, float] | None:
+        return (self.first, self.last or np.inf) if self.is_zoomed else None
+
+    @property
     def points(self) -> int | None:
         """How far a whole curve may be downsampled before it is cut to this view."""
         return None if self.is_zoomed else 2 * self.width

@@ -23,6 +23,10 @@ NEARLY = 0.02
 """Counts of evaluations that differ by less than this share mark the same place on a chart."""
 
 
+Window = tuple[float, float] | None
+"""The stretch of a curve that is wanted. It comes with a point on either side, and with the curve's last."""
+
+
 class _Totals:
     def __init__(self) -> None:
         self._totals = np.zeros((4, 0))
@@ -41,20 +45,26 @@ class _Totals:
         squares += step * np.where(known, values - mean, 0)
 
     @np.errstate(over="ignore", invalid="ignore")
-    def listed(self, max_points: int | None) -> tuple[Rows, Json]:
-        kept = np.flatnonzero(self._totals[0])
+    def listed(self, max_points: int | None, within: Window = None, places: Floats | None = None) -> tuple[Rows, Json]:
+        """`places` are those of its rows on the axis of `within`, if that does not count iterations."""
+        kept = known = np.flatnonzero(self._totals[0])
+        if within:
+            start, stop = np.searchsorted(known + 1 if places is None else places[known], within).tolist()
+            kept = known[max(0, start - 1) : stop + 2]
         if max_points:
             kept = downsample({"iteration": kept, "mean": self._totals[1, kept]}, max_points)["iteration"]
+        if within:
+            kept = np.union1d(kept, known[-1:])
         count, mean, squares, reached = self._totals[:, kept]
-        counts, places = np.unique(count, return_inverse=True)
-        factor = np.array([t_factor(int(each)) for each in counts])[places]
+        counts, which = np.unique(count, return_inverse=True)
+        factor = np.array([t_factor(int(each)) for each in counts])[which]
         margin = factor * np.sqrt(squares / np.maximum(count * (count - 1), 1))
         band = {"mean": mean, "low": mean - margin, "high": mean + margin}
         listed = {name: np.where(np.isfinite(each), each, np.array(None)).tolist() for name, each in band.items()}
         return kept, listed | {"n": count.astype(int).tolist(), "missing": (reached - count).astype(int).tolist()}
 
 
-def curve(series: Iterable[Floats], max_points: int | None = None) -> Json:
+def curve(series: Iterable[Floats], max_points: int | None = None, within: Window = None) -> Json:
     """At each iteration that any run has a value for: their mean, its 95% interval, and how many runs that is.
 
     `missing` counts the runs that reached the iteration but have no valid value there.
@@ -62,11 +72,13 @@ def curve(series: Iterable[Floats], max_points: int | None = None) -> Json:
     totals = _Totals()
     for values in series:
         totals.add(values)
-    kept, points = totals.listed(max_points)
+    kept, points = totals.listed(max_points, within)
     return {"iteration": (kept + 1).tolist()} | points
 
 
-def curve_by_evaluations(series: Iterable[tuple[Floats, Floats]], max_points: int | None = None) -> Json:
+def curve_by_evaluations(
+    series: Iterable[tuple[Floats, Floats]], max_points: int | None = None, within: Window = None
+) -> Json:
     """The same for runs that are given with their counts of evaluations.
 
     The first run to get that far sets a point's `evaluations` and `iteration`. Each other gives its latest value.
@@ -86,7 +98,7 @@ def curve_by_evaluations(series: Iterable[tuple[Floats, Floats]], max_points: in
         totals.add(values[(np.searchsorted(counts, grid[start:stop], "right") - 1).clip(0)], start)
     for end in void:
         totals.add(np.full(np.searchsorted(grid, end * (1 + NEARLY), "right"), np.nan))
-    kept, points = totals.listed(max_points)
+    kept, points = totals.listed(max_points, within, grid)
     return {"iteration": iterations[kept].tolist(), "evaluations": list(map(round, grid[kept].tolist()))} | points
 
 

@@ -15,7 +15,7 @@ from elude.core.metrics import length_of
 from elude.core.search.evaluations import COLUMN, SAVED, evaluations_by_iteration
 from elude.spec.description import Description, Run
 from elude.spec.labels import best_first
-from elude.statistics.curves import MOST_CURVES, charted, curve, curve_by_evaluations, phases_by_evaluations
+from elude.statistics.curves import MOST_CURVES, Window, charted, curve, curve_by_evaluations, phases_by_evaluations
 from elude.statistics.grouping import Grouped, group_runs
 from elude.statistics.instances import DEFAULT
 from elude.statistics.table import Group, Member, analyse
@@ -70,6 +70,7 @@ class Study:
         by: Axis | None = None,
         instance: str | None = None,
         measure: str | None = None,
+        within: Window = None,
     ) -> Json:
         """A metric's mean and band for `cells`: by default those of `instance`, or all, or the leading ones of many.
 
@@ -80,9 +81,9 @@ class Study:
         for cell in numbers:
             group, runs = self.groups[cell], (run for run in self.records(cell) if found["column"] in run.column_names)
             if found["by"] == COLUMN:
-                points = curve_by_evaluations(map(partial(_with_counts, found["column"]), runs), max_points)
+                points = curve_by_evaluations(map(partial(_with_counts, found["column"]), runs), max_points, within)
             else:
-                points = curve((run.metrics[found["column"]] for run in runs), max_points)
+                points = curve((run.metrics[found["column"]] for run in runs), max_points, within)
             found["curves"].append({"cell": cell, "label": group.learner if instance else group.label} | points)
         return found
 

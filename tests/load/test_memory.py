@@ -14,6 +14,7 @@ import elude_dashboard
 from elude.core import metrics as core_metrics
 from elude.figures import View, archive, curves
 from elude.results.files import tabular
+from elude.statistics.curves import curve, curve_by_evaluations
 from elude_api.app import create_app
 from elude_api.jobs import streaming, work
 from elude_api.service import Service
@@ -180,3 +181,15 @@ def test_a_column_of_events_has_one_type_however_late_a_value_comes(later):
         for pieces in (tabular.encode_events(lambda: pages, "parquet"), at_once)
     )
     assert next(tables) == next(tables)
+
+
+@pytest.mark.parametrize("step", [1, 32])
+def test_a_zoomed_band_is_listed_only_where_it_is_shown(step):
+    values = np.random.default_rng(1).random(100_000)
+    within = (5000 * step, 5100 * step)
+    if step == 1:
+        found = curve([values], 1000, within)
+    else:
+        found = curve_by_evaluations([(np.arange(1.0, 100_001) * step, values)], 1000, within)
+    assert found["iteration"] == [*range(4999, 5102), 100_000]
+    assert found["mean"] == values[np.array(found["iteration"]) - 1].tolist()

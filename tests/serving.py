@@ -89,8 +89,10 @@ class Server:
     def get(self, path, **query):
         return self.http.get(path, params=query).raise_for_status().json()
 
-    def post(self, path, body=None):
-        response = self.http.post(path, json=body)
+    def post(self, path, body=None, afresh=True):
+        """What is submitted gets computed, whatever the server has finished before, unless `afresh` is false."""
+        submits = path in {"/api/runs", "/api/sweeps"}
+        response = self.http.post(path, json=body, params={"afresh": True} if submits and afresh else None)
         assert response.is_success, response.text
         return response.json()
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Annotated, Any
 
 import orjson
-from fastapi import Depends, Request, Response
+from fastapi import Depends, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from pydantic import Field
 
@@ -39,6 +39,9 @@ def _sending_advice(media_type: str, raw: bytes) -> str:
 
 Body = Annotated[Document, Depends(_document)]
 """The body as JSON, YAML or TOML. Declare it after the caller, so that strangers' bodies are never read."""
+
+
+Afresh = Annotated[bool, Query(description="Compute it even if an equal run has finished here.")]
 
 
 def documented_body(schema: dict[str, Any]) -> dict[str, Any]:

@@ -47,8 +47,8 @@ class Link:
 
 
 class Client(Connection):
-    def submit(self, spec: "Source | Spec | Sweep") -> str:
-        """Queues a run or a sweep, given as `elude.run` takes it, and returns its id."""
+    def submit(self, spec: "Source | Spec | Sweep", afresh: bool = False) -> str:
+        """Queues a run or a sweep, given as `elude.run` takes it, and returns its id. `afresh` forbids reuse."""
         from elude.running.earlier import with_earlier_runs
         from elude.spec.references import read_with_files, schemas_in
         from elude.spec.sweeps.plan import plain
@@ -57,9 +57,8 @@ class Client(Connection):
         document = read_with_files(spec if isinstance(spec, str | os.PathLike | Mapping) else spec.to_dict(), schemas)
         with document.naming_lines():
             body = json.dumps(with_earlier_runs(document.data, self.run_result, schemas), default=plain)
-            return str(
-                self.call("POST", "/api/sweeps" if "sweep" in document.data else "/api/runs", content=body)["id"]
-            )
+            path = "/api/sweeps" if "sweep" in document.data else "/api/runs"
+            return str(self.call("POST", path, content=body, params={"afresh": afresh})["id"])
 
     def wait(self, item: str, timeout: float = math.inf) -> "Result | SweepResult":
         """The result, once there is one. Raises `Unfinished`, or `TimeoutError` while the work carries on."""
@@ -90,9 +89,9 @@ class Client(Connection):
                 progress = progress | {"waiting": "The server does not answer; trying again."}
             yield progress
 
-    def run(self, spec: "Source | Spec | Sweep") -> "Result | SweepResult":
+    def run(self, spec: "Source | Spec | Sweep", afresh: bool = False) -> "Result | SweepResult":
         """`elude.run`, on the server."""
-        return self.wait(self.submit(spec))
+        return self.wait(self.submit(spec, afresh))
 
     def result(self, item: str) -> "Result | SweepResult":
         """A run or a sweep as it stands, finished or not."""

@@ -42,6 +42,7 @@ def _watch_run(client: "Client", run: dict[str, Any], as_json: bool) -> None:
 def submit(
     spec: Annotated[Path, typer.Argument(help="A spec in YAML, JSON or TOML.")],
     watch: Watch = False,
+    afresh: Annotated[bool, typer.Option("--afresh", help="Compute it even if an equal run has finished.")] = False,
     as_json: JsonFlag = False,
 ) -> None:
     """Queue a run or a sweep on the server, and print its id."""
@@ -53,7 +54,8 @@ def submit(
     document = read_with_files(spec, schemas_in(lambda: client.call("GET", "/api/schema")))
     kind = "sweeps" if "sweep" in document.data else "runs"
     with document.naming_lines():
-        run = client.call("POST", f"/api/{kind}", content=json.dumps(document.data, default=str))
+        body = json.dumps(document.data, default=str)
+        run = client.call("POST", f"/api/{kind}", content=body, params={"afresh": afresh})
     print(f"{client.url}/{kind}/{run['id']}", file=sys.stderr)
     if watch:
         _watch(client, run, as_json)

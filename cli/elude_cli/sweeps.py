@@ -43,6 +43,8 @@ def print_sweep(sweep: dict[str, Any], rows: int = MOST_ROWS) -> None:
     from elude.statistics.estimates import in_words
 
     facts = {"id": sweep["id"], "name": sweep["name"], "status": f"{sweep['status']} ({_progress_in_words(sweep)})"}
+    if reused := sweep.get("reused"):
+        facts["reused"] = f"{reused:,} from equal runs; 'elude submit --afresh' computes them anew"
     facts["waiting"] = sweep["waiting"]
     print_table((), [fact for fact in facts.items() if fact[1]])
     print()

@@ -78,6 +78,7 @@ def print_run(run: dict[str, Any]) -> None:
         "id": run["id"],
         "name": run["name"],
         "status": f"{run['status']}, {run['iteration']:,} of {run['iterations']:,} iterations",
+        "reused": "from an equal run; 'elude submit --afresh' computes it anew" if run.get("reused") else None,
         "waiting": run.get("waiting"),
         "error": run["error"],
         "seed": run["spec"]["seed"],

@@ -44,5 +44,5 @@ def tidying_before_death() -> Iterator[None]:
     finally:
         for number in fatal:
             signal.signal(number, signal.SIG_DFL)
-        for number in received:
-            die(number)
+        if received:
+            die(received[0])

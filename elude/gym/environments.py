@@ -53,7 +53,7 @@ class Facts:
     @property
     def code(self) -> object:
         """All that makes the environment."""
-        parts = [self.recipe, *self.recipe.additional_wrappers]
+        parts: list[Any] = [self.recipe, *self.recipe.additional_wrappers]
         return self.core, self.recipe.max_episode_steps, [(_creator(part), part.kwargs) for part in parts]
 
 

@@ -151,7 +151,7 @@ class Output:
 
     def _adopt(self, bundles: list[Bundle]) -> None:
         """Copies what 0.2.0 saved here into the present layout. Its own files stay."""
-        sweep, runs = None, []
+        sweep, runs = None, list[str]()
         for bundle in bundles:
             names = list(map(self._adopted, bundle.runs()))
             if bundle.manifest.sweep:

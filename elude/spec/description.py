@@ -177,9 +177,6 @@ class Run:
         )
 
 
-Run.sources = {}
-
-
 class OtherVersion(InputError):
     """The run was made by another version of its problem, its learner or the engine."""
 

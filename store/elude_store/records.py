@@ -51,7 +51,7 @@ class StoredRun(Run):
     def __init__(self, database: Database, row: runs.Run) -> None:
         self.database, self.row = database, row
         self.id, self.status, self.spec, self.stored_summary = row.id, row.status, Spec.stored(row.spec), row.summary
-        self.engine_version, self.versions = row.engine_version, runs.versions_of(row)
+        self.engine_version, self.versions, self.sources = row.engine_version, runs.versions_of(row), row.sources
 
     @classmethod
     def get(cls, database: Database, run_id: str) -> "StoredRun":

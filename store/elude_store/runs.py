@@ -11,6 +11,7 @@ from sqlalchemy import ColumnElement, Connection, Row, bindparam, func, insert, 
 from elude.core.contracts import Json
 from elude.core.validation import validate
 from elude.core.version import ENGINE_VERSION
+from elude.spec.identity import Sources
 from elude.spec.model import ROLES, Labels, Spec, versions_here
 from elude_store.database import inserted, now
 from elude_store.errors import NotFound
@@ -69,8 +70,8 @@ def new_row(spec: Json, iterations: int, owner: str, versions: Mapping[str, int]
     }
 
 
-def add(connection: Connection, spec: Spec, owner: str) -> Run:
-    values = new_row(spec.to_dict(), spec.problem.iterations, owner)
+def add(connection: Connection, spec: Spec, owner: str, sources: Sources | None = None, afresh: bool = False) -> Run:
+    values = new_row(spec.to_dict(), spec.problem.iterations, owner) | {"sources": sources or {}, "afresh": afresh}
     values |= label_values(values["spec"], spec.name)
     return inserted(connection, runs, values, created=now())
 

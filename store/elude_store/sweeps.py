@@ -8,7 +8,8 @@ from sqlalchemy import Connection, Row, bindparam, func, insert, select, update
 from elude.core.contracts import Json
 from elude.core.errors import SpecError
 from elude.core.validation import validate
-from elude.spec.model import Labels
+from elude.spec.identity import Sources, sources_here
+from elude.spec.model import Labels, Spec
 from elude.spec.sweeps.cells import CellReader, stored_members
 from elude.spec.sweeps.plan import Sweep, status_of
 from elude.spec.sweeps.settings import Seeds, check_size
@@ -35,6 +36,8 @@ _BY_STATUS = (
         runs.c.sweep_id, runs.c.status, func.count().label("members"), func.count(runs.c.lease_until).label("at_work")
     )
     .add_columns(*(func.sum(runs.c[name]).label(name) for name in ("iteration", "iterations", "seconds")))
+    .add_columns(func.count().filter(runs.c.reused).label("reused"))
+    .add_columns(func.coalesce(func.sum(runs.c.iteration).filter(runs.c.reused), 0).label("copied"))
     .where(runs.c.sweep_id.in_(bindparam("sweeps")))
     .group_by(runs.c.sweep_id, runs.c.status)
 )
@@ -58,24 +61,30 @@ def label_values(spec: Json, usual_name: str) -> Json:
     return {"name": name, "tags": labels.tags, "search": search_text([name, labels.notes], labels.tags), "spec": spec}
 
 
-def add(connection: Connection, sweep: Sweep, owner: str) -> str:
+def add(connection: Connection, sweep: Sweep, owner: str, sources: Sequence[Sources] = (), afresh: bool = False) -> str:
+    """`sources` are those of its cells, which may take too long to find inside a transaction."""
     sweep_id = new_id()
     cells = [{"label": cell.label, "name": cell.name, "settings": cell.settings} for cell in sweep.cells]
     # As with a lone run, the first turn is the amount of work, so that the shortest new submission goes first.
     turn = sum(sum(cell.iterations) for cell in sweep.cells)
     values = label_values(sweep.to_dict() | {CELLS: cells}, sweep.name) | {"id": sweep_id, "owner": owner}
     connection.execute(insert(sweeps).values(created=now(), turn=min(turn, LATEST_FIRST_TURN)), values)
-    _add_members(connection, sweep_id, sweep.stored_members(), 0, {"owner": owner})
+    _add_members(connection, sweep_id, sweep.stored_members(), sources, 0, {"owner": owner, "afresh": afresh})
     return sweep_id
 
 
 def _add_members(
-    connection: Connection, sweep_id: str, members: Iterator[tuple[int, Json, int]], first: int, shared: Json
+    connection: Connection,
+    sweep_id: str,
+    members: Iterator[tuple[int, Json, int]],
+    sources: Sequence[Sources],
+    first: int,
+    shared: Json,
 ) -> None:
     shared = shared | {"sweep_id": sweep_id, "created": connection.scalar(select(now()))}
     rows = (
         run_queries.new_row(spec, iterations, shared["owner"])
-        | {"cell": cell, "position": place, "turn": place}
+        | {"cell": cell, "position": place, "turn": place, "sources": sources[cell] if sources else {}}
         | shared
         for place, (cell, spec, iterations) in enumerate(members, first)
     )
@@ -93,21 +102,23 @@ def plan_seeds(database: Database, sweep_id: str, wanted: Seeds) -> Callable[[Co
         seeds = wanted.listed(max(before, default=0) + 1)
         if repeated := sorted(set(before) & set(seeds)):
             raise SpecError.at("seeds", f"the sweep has seed {repeated[0]} already; list only new seeds")
-        firsts = select(runs).where(own, runs.c.seed.in_(before[:1]))
+        firsts = select(runs).where(own, runs.c.seed.in_(before[-1:]))
         reader, cells = CellReader(seeds, len(before) + len(seeds)), []
         for cell, first in zip(sweep.spec[CELLS], connection.execute(firsts.order_by(runs.c.cell)), strict=False):
             for difference in StoredRun(database, first).version_differences():
                 raise Conflict(f"this sweep cannot take more seeds: {difference}")
             cells.append(reader.read(first.spec | {"name": ""}, **cell))
+            afresh = first.afresh
+        sources = sources_here(Spec.stored(cell.stored(seeds[0])) for cell in cells)
 
     def add_seeds(connection: Connection) -> None:
         spec = get(connection, sweep_id, lock=True).spec
         if list(connection.scalars(seeds_so_far)) != before:
             raise Conflict(f"sweep {sweep_id} was given more seeds just now; ask again if it needs still more")
-        shared: Json = {"owner": sweep.owner}
+        shared: Json = {"owner": sweep.owner, "afresh": afresh}
         if progress(connection, [sweep_id])[sweep_id]["status"] == "paused":
             shared |= {"status": "paused", "turn": None}
-        _add_members(connection, sweep_id, stored_members(cells, seeds), len(before) * len(cells), shared)
+        _add_members(connection, sweep_id, stored_members(cells, seeds), sources, len(before) * len(cells), shared)
         spec["sweep"]["seeds"] = before + seeds
         connection.execute(update(sweeps).where(sweeps.c.id == sweep_id).values(spec=spec))
 
@@ -157,12 +168,14 @@ def _progress_of(parts: Sequence[Row[Any]]) -> Json:
         sum(getattr(part, name) for part in parts) for name in ("iteration", "iterations", "seconds", "at_work")
     )
     to_do = sum(part.iterations - part.iteration for part in parts if part.status in run_queries.ACTIVE)
+    computed = done - sum(part.copied for part in parts)
     counts = {part.status: part.members for part in parts}
     return {
         "status": status_of(counts),
         "counts": counts,
+        "reused": sum(part.reused for part in parts),
         "progress": done / max(total, 1),
-        "seconds_left": seconds / done * to_do / max(at_work, 1) if done and to_do else None,
+        "seconds_left": seconds / computed * to_do / max(at_work, 1) if computed and to_do else None,
     }
 
 

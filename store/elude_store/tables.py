@@ -13,6 +13,7 @@ from sqlalchemy import (
     MetaData,
     String,
     Table,
+    false,
     text,
 )
 
@@ -84,6 +85,13 @@ runs = Table(
     Column("learner_version", Integer, nullable=False, server_default="1"),
     # What its kinds say of it, from its first results on.
     Column("description", Document),
+    # The hash of each kind that is outside code, by role.
+    Column("sources", Document, default=dict),
+    # Set only if it was computed here from its start, by code that is known. Then an equal run may copy its results.
+    Column("identity", String),
+    Column("afresh", Boolean, nullable=False, server_default=false()),
+    Column("reused", Boolean, nullable=False, server_default=false()),
+    Index("runs_by_identity", "identity", "seed"),
     Column("sort_name", String),
     Index("runs_by_sweep", "sweep_id"),
     Index("runs_by_turn", "sweep_id", "turn", sqlite_where=_WAITING, postgresql_where=_WAITING),

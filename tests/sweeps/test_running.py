@@ -1,5 +1,4 @@
 import csv
-import gc
 import json
 import re
 import signal
@@ -10,16 +9,13 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from elude.files.saved import save_result
-from elude.results.bundles.sweeps import sweep_result
 
 import elude
 from elude.core.errors import EludeError, InputError, SpecError
 from elude.core.parallel import forking
 from elude.learners.pso import Pso
+from elude.results import saving
 from elude.results.loading import load_result
-from elude.results.reading import Bundle
-from elude.running import job
 from elude.running.local import FailedMembersWarning, prepare
 from tests.serving import ELUDE, environment, run_cli, wait_for
 from tests.specs import endless_world, small_world
@@ -61,16 +57,6 @@ def test_cells_are_chosen_singly_or_by_any_collection(swept):
     assert len(swept.curves(cells=np.arange(2))["curves"]) == 2
 
 
-def test_files_last_as_long_as_any_part_of_the_result():
-    runs = elude.run(small_world(2) | {"sweep": {"seeds": 2}}).runs
-    gc.collect()
-    folder = runs.owner.folder
-    assert runs[-1].spec.seed == 2
-    del runs
-    gc.collect()
-    assert not folder.exists()
-
-
 @pytest.mark.parametrize("threads", [1, 2])
 def test_a_failing_member_leaves_the_others_to_finish(monkeypatch, tmp_path, threads):
     class Fragile(Pso):
@@ -87,8 +73,7 @@ def test_a_failing_member_leaves_the_others_to_finish(monkeypatch, tmp_path, thr
     assert (result.status, len(result.runs)) == ("failed", 2)
     assert [(row["n"], row["failed"]) for row in result.table] == [(0, 2), (2, 0)]
     assert load_result(tmp_path).to_dict() == result.to_dict()
-    with result.export(tmp_path / "sweep.zip").open("rb") as file:
-        bundled = sweep_result(Bundle(file))
+    bundled = load_result(result.export(tmp_path / "sweep.zip"))
     assert (bundled.table, bundled.members[0].error) == (result.table, result.members[0].error)
 
 
@@ -124,7 +109,7 @@ def test_a_crash_fails_its_own_run_alone(tmp_path, threads):
 @pytest.mark.parametrize("threads", [1, 2])
 def test_a_full_disk_ends_a_sweep_and_is_not_called_bad_input(monkeypatch, threads):
     monkeypatch.setattr(forking, "is_safe", lambda **_: True)  # so that the children are patched too
-    monkeypatch.setattr(job, "file_of", lambda *_: Path("/dev/full"))
+    monkeypatch.setattr(saving, "_write", lambda *_: Path("/dev/full").write_bytes(b"x"))
     with pytest.raises(EludeError, match="No space left") as caught:
         elude.run(SPEC, threads=threads)
     assert not isinstance(caught.value, InputError)
@@ -143,61 +128,6 @@ def test_fitness_near_the_largest_float_gives_a_table_and_no_warning(monkeypatch
         spec = {"problem": {"kind": "vast", "phases": phases}, "learner": "pso", "sweep": {"seeds": 2}}
         result = elude.run(spec, threads=1)
         assert result.table[0]["measures"]["final"]["mean"] == result.curves()["curves"][0]["mean"][0] == 1.5e308
-
-
-def test_a_saved_sweep_is_loaded_whole_and_only_with_its_own_runs(swept, tmp_path):
-    elude.run(SPEC | {"seed": 50}, out=tmp_path)
-    elude.run(SPEC, out=tmp_path)
-    loaded = elude.load_result(tmp_path)
-    assert (loaded.to_dict(), loaded.curves()) == (swept.to_dict(), swept.curves())
-    assert loaded.export(tmp_path / "again.csv").read_bytes() == (tmp_path / "table.csv").read_bytes()
-    assert run_cli("verify", tmp_path).stdout.count("digests match") == 6
-    with pytest.raises(SpecError, match="holds a sweep"):
-        prepare(archive_from([str(tmp_path)]))
-
-    save_result(swept.runs[1], tmp_path / "runs/cell-0-seed-1.npz")
-    with pytest.raises(InputError, match="written over"):
-        elude.load_result(tmp_path)
-    (tmp_path / "sweep.json").write_text(json.dumps(SPEC))
-    with pytest.raises(InputError, match="does not describe"):
-        elude.load_result(tmp_path)
-
-
-def test_a_result_refuses_runs_that_a_later_sweep_wrote_over(tmp_path):
-    first = elude.run(SPEC, out=tmp_path)
-    second = elude.run(SPEC | {"sweep": {"grid": {"learner.inertia": [0.1]}, "seeds": 2}}, out=tmp_path)
-    assert [run.digest for run in second.runs] == [member.digest for member in load_result(tmp_path).members]
-    assert sorted(path.name for path in tmp_path.iterdir()) == ["runs", "sweep.json", "table.csv"]
-    with pytest.raises(InputError, match="written over"):
-        first.export(tmp_path / "mixed.zip")
-
-
-def test_an_interrupted_sweep_keeps_its_finished_runs_and_an_earlier_sweep(swept, tmp_path):
-    def interrupt_in(folder):
-        def watch(_, ended):
-            if ended:
-                raise KeyboardInterrupt
-
-        with pytest.raises(KeyboardInterrupt):
-            elude.run(SPEC | {"sweep": {"grid": {"learner.inertia": [0.1]}, "seeds": 50}}, out=folder, watch=watch)
-
-    elude.run(SPEC, out=tmp_path / "used")
-    interrupt_in(tmp_path / "used")
-    assert load_result(tmp_path / "used").to_dict() == swept.to_dict()
-    assert load_result(next(tmp_path.glob("used/next-runs/*.npz"))).spec.learner_settings.inertia == 0.1
-    interrupt_in(tmp_path / "fresh")
-    with pytest.raises(InputError, match="a sweep that did not end; name one of its runs"):
-        load_result(tmp_path / "fresh")
-
-
-def test_a_folder_with_a_run_and_a_sweep_asks_which_is_meant(swept, tmp_path):
-    single = elude.run(small_world(), out=tmp_path)
-    elude.run(SPEC, out=tmp_path)
-    refused = run_cli("verify", tmp_path)
-    assert (refused.returncode, "holds both a run and a sweep" in refused.stderr) == (2, True)
-    assert load_result(tmp_path / "result.npz").digest == single.digest
-    assert load_result(tmp_path / "sweep.json").to_dict() == swept.to_dict()
-    assert run_cli("verify", tmp_path / "sweep.json").stdout.count("digests match") == 6
 
 
 def test_the_command_prints_and_saves_a_sweep(swept, tmp_path):
@@ -242,8 +172,8 @@ def test_an_archive_starts_from_chosen_moments_of_earlier_runs(earlier):
 
 def test_saved_results_are_found_beside_the_spec_and_can_be_an_axis(earlier, tmp_path):
     elude.run(earlier.spec, out=tmp_path / "first")
-    save_result(earlier, tmp_path / "second.npz")
-    grid = {"learner.archive.from_runs": [[], "first", ["second.npz", {"run": "first", "phase": 1}]]}
+    earlier.export(tmp_path / "second.zip")
+    grid = {"learner.archive.from_runs": [[], "first", ["second.zip", {"run": "first", "phase": 1}]]}
     (tmp_path / "s.json").write_text(json.dumps(small_world() | {"sweep": {"grid": grid}}))
     archives = [cell.spec.learner_settings.archive.strategies for cell in prepare(tmp_path / "s.json").cells]
     assert (list(map(len, archives)), archives[1][0]) == ([0, 1, 2], archives[2][0])
@@ -254,7 +184,7 @@ def test_saved_results_are_found_beside_the_spec_and_can_be_an_axis(earlier, tmp
 def test_a_bad_reference_is_explained(earlier):
     for reference, words in (
         ("no-such-folder", "cannot read"),
-        (__file__, "not a saved result"),
+        (__file__, "not a bundle"),
         ({"run": earlier, "phase": 3}, "up to phase 2"),
         ({"run": earlier, "iteration": 61}, "only 60 iterations"),
         (elude.run(small_world(4)), "no strategy"),

@@ -10,9 +10,10 @@ from elude.core.errors import SpecError
 from elude.core.settings import MAX_ITERATIONS, Settings
 from elude.core.validation import validate
 from elude.running.earlier import with_earlier_runs
+from elude.spec.identity import sources_here
 from elude.spec.model import Labels, Spec
 from elude_api.access import OwnRun, ReadableRun, Reader, Writer
-from elude_api.bodies import Body, documented_body
+from elude_api.bodies import Afresh, Body, documented_body
 from elude_api.idempotency import Once
 from elude_api.jobs.streaming import json_list, json_of_any_length
 from elude_api.service import Service, TheService
@@ -67,13 +68,14 @@ def _describe(service: Service, run: StoredRun) -> RunView:
 
 
 @router.post("", status_code=201, openapi_extra=SPEC_BODY)
-def submit_run(once: Once, caller: Writer, body: Body, service: TheService) -> RunView:
+def submit_run(once: Once, caller: Writer, body: Body, service: TheService, afresh: Afresh = False) -> RunView:
     """Queues a run. The body is a spec, as JSON or YAML."""
     with body.naming_lines():
         if "sweep" in body.data:
             raise SpecError.at("sweep", "this spec is a sweep; send it to POST /api/sweeps")
         spec = Spec.parse(with_earlier_runs(body.data, partial(StoredRun.get, service.database)))
-    return _changed(service, once(lambda connection: runs.add(connection, spec, caller.name).id))
+    (sources,) = sources_here([spec])
+    return _changed(service, once(lambda connection: runs.add(connection, spec, caller.name, sources, afresh).id))
 
 
 @router.get("", response_model=list[RunView])

@@ -8,11 +8,12 @@ from fastapi import APIRouter, Query, Response
 from elude.core.errors import SpecError
 from elude.core.validation import validate
 from elude.running.earlier import with_earlier_runs
-from elude.spec.model import Labels
+from elude.spec.identity import sources_here
+from elude.spec.model import Labels, Spec
 from elude.spec.sweeps.plan import Sweep
 from elude.spec.sweeps.settings import Seeds
 from elude_api.access import OwnSweep, ReadableSweep, Reader, Writer
-from elude_api.bodies import Body, FastJson, documented_body
+from elude_api.bodies import Afresh, Body, FastJson, documented_body
 from elude_api.idempotency import Once
 from elude_api.jobs.computing import InTurn
 from elude_api.service import Service, TheService
@@ -39,13 +40,14 @@ def _changed(service: Service, sweep_id: str, status_code: int = 200) -> Respons
     response_model=views.SweepView,
     openapi_extra=documented_body({"type": "object", "examples": [EXAMPLE]}),
 )
-def submit_sweep(once: Once, caller: Writer, body: Body, service: TheService) -> Response:
+def submit_sweep(once: Once, caller: Writer, body: Body, service: TheService, afresh: Afresh = False) -> Response:
     """Queues every member of a sweep, or none if any is at fault. The body is a spec with a `sweep` block."""
     with body.naming_lines():
         if "sweep" not in body.data:
             raise SpecError.at("sweep", "add a block such as 'sweep: {seeds: 10}', or send this to POST /api/runs")
         sweep = Sweep.parse(with_earlier_runs(body.data, partial(StoredRun.get, service.database)))
-    return _changed(service, once(sweeps.add, sweep, caller.name), 201)
+    sources = sources_here(Spec.stored(cell.stored(sweep.seeds[0])) for cell in sweep.cells)
+    return _changed(service, once(sweeps.add, sweep, caller.name, sources, afresh), 201)
 
 
 @router.get("", response_model=list[views.SweepProgress])

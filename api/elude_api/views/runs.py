@@ -22,6 +22,8 @@ class RunProgress(BaseModel):
     waiting: str | None
     """Why no worker can take the run, if that is so."""
     digest: str | None
+    reused: bool
+    """Whether its results are a copy of an equal run's."""
     error: str | None
 
     @classmethod
@@ -43,6 +45,8 @@ class RunView(RunProgress):
     engine_version: int
     versions: dict[str, int]
     """Those of its `problem` and its `learner`."""
+    sources: dict[str, str]
+    """The hash of each kind that is outside code."""
     platform: str | None
     spec: dict[str, Any]
     summary: dict[str, Any] | None

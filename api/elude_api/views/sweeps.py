@@ -32,6 +32,8 @@ class SweepProgress(BaseModel):
     status: Status
     counts: dict[str, int]
     """Members by status."""
+    reused: int
+    """How many have a copy of an equal run's results."""
     progress: float
     seconds_left: float | None
 

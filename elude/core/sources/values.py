@@ -56,7 +56,7 @@ class _Hasher:
         elif id(value) in self._seen:
             self._digest.update(b"@%d," % self._seen[id(value)][0])
         elif kind is np.ndarray and not value.dtype.hasobject:
-            self.add((str(value.dtype), value.shape))._digest.update(np.ascontiguousarray(value).reshape(-1).view("B"))
+            self.add((str(value.dtype), value.shape))._digest.update(value.ravel().view("B").data)
         else:
             if kind not in {tuple, frozenset, CodeType}:  # whether equal ones are shared is Python's whim
                 self._seen[id(value)] = len(self._seen), value
@@ -152,7 +152,7 @@ def _object(value: Any) -> Any:
     if isinstance(value, LOCKS):
         return ()
     if isinstance(value, WRAPPERS):
-        return [value.__wrapped__]  # type: ignore[attr-defined]
+        return [value.__wrapped__]
     if isinstance(value, property):
         return value.fget, value.fset
     if type(value).__module__.startswith("numba.") and hasattr(value, "__wrapped__"):

@@ -10,6 +10,7 @@ from typing import Any, Literal
 from sqlalchemy import ColumnElement, Connection, func, literal, select, union_all, update
 
 from elude.spec.description import Description, version_differences
+from elude.spec.identity import source_differences
 from elude.spec.model import Spec
 from elude_store import runs as run_queries
 from elude_store.database import now
@@ -56,9 +57,9 @@ def objection(run: run_queries.Run, action: Change, status: str | None = None) -
         return "it is cancelled"
     if run.sweep_id:
         return f"it belongs to sweep {run.sweep_id}, whose runs must stay comparable; submit a copy"
-    return next(
-        iter(version_differences(Spec.stored(run.spec), run.engine_version, run_queries.versions_of(run))), None
-    )
+    spec = Spec.stored(run.spec)
+    versions = version_differences(spec, run.engine_version, run_queries.versions_of(run))
+    return next(iter(versions or source_differences(spec, run.sources)), None)
 
 
 def _check(run: run_queries.Run, action: Change) -> None:
@@ -92,7 +93,7 @@ def extend(connection: Connection, run_id: str, iterations: int, phases: Sequenc
     spec = before.extended(iterations, phases)
     planned = max(run.iteration + 1, run.iterations + spec.problem.iterations - before.problem.iterations)
     longer = {"spec": spec.to_dict(), "iterations": planned, "summary": None, "digest": None, "expiries": 0}
-    longer["description"] = Description.of(spec).to_json()
+    longer |= {"description": Description.of(spec).to_json(), "reused": False}
     connection.execute(
         update(runs).where(runs.c.id == run_id).values(longer | ({} if run.status == "paused" else QUEUED))
     )

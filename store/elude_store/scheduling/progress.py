@@ -14,9 +14,9 @@ from elude_store.scheduling.control import UNLEASED
 from elude_store.tables import checkpoints, events, runs, strategies
 
 _ADVANCED = {"seconds": runs.c.seconds + bindparam("spent"), "expiries": 0}
-_FINISHED = UNLEASED | {"status": "finished", "ended": now(), "expiries": 0}
-_ADVANCE, _ADVANCE_AND_FINISH = leases.fenced(_ADVANCED), leases.fenced(_ADVANCED | _FINISHED)
-_FINISH = leases.fenced(_FINISHED | {"iterations": runs.c.iteration})
+FINISHED = UNLEASED | {"status": "finished", "ended": now(), "expiries": 0}
+_ADVANCE, _ADVANCE_AND_FINISH = leases.fenced(_ADVANCED), leases.fenced(_ADVANCED | FINISHED)
+_FINISH = leases.fenced(FINISHED | {"iterations": runs.c.iteration})
 _ADD_EVENTS, _ADD_STRATEGIES, _ADD_CHECKPOINT = insert(events), insert(strategies), insert(checkpoints)
 _REPLACE_CHECKPOINT = update(checkpoints).where(checkpoints.c.run_id == bindparam("run"))
 
@@ -30,9 +30,13 @@ def commit(
     seconds: float,
     outcome: Json | None = None,
     description: Json | None = None,
+    origin: Json | None = None,
 ) -> None:
-    """With an `outcome`, which holds `summary`, `digest` and `description`, the same statement finishes the run."""
-    values: Json = {"iteration": block.last, "iterations": experiment.iterations}
+    """With an `outcome`, which holds `summary`, `digest` and `description`, the same statement finishes the run.
+
+    `origin` holds its `identity` and its `sources`.
+    """
+    values: Json = {"iteration": block.last, "iterations": experiment.iterations} | (origin or {})
     if block.first == 1:
         values |= {"column_names": experiment.columns, "description": description}
         values |= {"platform": PLATFORM, "portable": cast(Spec, experiment.spec).portable}

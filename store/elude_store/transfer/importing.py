@@ -24,7 +24,18 @@ from elude_store.errors import Conflict
 from elude_store.tables import runs, sweeps
 from elude_store.transfer.transaction import importing
 
-KEPT = {"started", "ended", "seconds", "status", "error", "iteration", "engine_version", "platform", "digest"}
+KEPT = {
+    "sources",
+    "started",
+    "ended",
+    "seconds",
+    "status",
+    "error",
+    "iteration",
+    "engine_version",
+    "platform",
+    "digest",
+}
 
 
 @dataclass(frozen=True)

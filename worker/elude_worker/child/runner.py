@@ -139,4 +139,6 @@ class Runner(SlotContext):
 
     def _load_problem(self, lease: leases.Lease) -> Problem | None:
         run = StoredRun.get(self.database, lease.run_id)
-        return None if self.setup.abilities.objection(run.row) else helping.warmed(cast(Problem, run.spec.problem))
+        if self.setup.abilities.objection(run.row) or run.version_differences():
+            return None
+        return helping.warmed(cast(Problem, run.spec.problem))

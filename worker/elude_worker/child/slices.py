@@ -10,13 +10,15 @@ from elude.core.contracts import Block, Experiment, Json
 from elude.core.driving import working_time
 from elude.core.errors import EludeError
 from elude.core.metrics import as_columns, digest_of
+from elude.core.sources.values import UNKNOWN
 from elude.core.state import State, pack
 from elude.plugins import guarded_experiment
 from elude.results.run import Result
+from elude.spec.identity import identity_key, sources_here
 from elude_store.database import in_one_line, is_outage
 from elude_store.records import StoredRun
 from elude_store.runs import Run
-from elude_store.scheduling import leases, progress
+from elude_store.scheduling import leases, progress, reuse
 from elude_worker.child.sharing import Sharing
 
 log = logging.getLogger(__name__)
@@ -37,10 +39,15 @@ def run_slice(
     """Advances a run that was just claimed until `threads` gives 0, and leaves it finished, failed or waiting."""
     try:
         run.require_same_versions("carried on")
+        origin = _origin(run)
+        if _reused(run, lease, origin):
+            return None
         with guarded_experiment(run.spec) as experiment:
+            if run.sources:  # its child has loaded them by now, perhaps after an edit
+                run.require_same_versions("carried on")
             if run.row.iteration and run.state:
                 experiment.restore(run.state)
-            return _advance(run, lease, experiment, sharing, threads, claim_next)
+            return _advance(run, lease, origin, experiment, sharing, threads, claim_next)
     except leases.LeaseLost:
         raise
     except Exception as error:
@@ -54,9 +61,31 @@ def run_slice(
         return None
 
 
+def _origin(run: StoredRun) -> Json:
+    """A run that began elsewhere, or on code that cannot be hashed, gets no identity, and so is never reused."""
+    if run.row.iteration and not run.row.identity:
+        return {"identity": None, "sources": run.sources}
+    (sources,) = sources_here([run.spec])
+    known = not any(source.startswith(UNKNOWN) for source in sources.values())
+    return {"identity": identity_key(run.row.spec, run.versions, sources) if known else None, "sources": sources}
+
+
+def _reused(run: StoredRun, lease: leases.Lease, origin: Json) -> bool:
+    if run.row.iteration or run.row.afresh or not origin["identity"]:
+        return False
+    with run.database.read() as connection:
+        if not reuse.is_possible(connection, origin["identity"], run.row.seed):
+            return False
+    with run.database.write(durable=False) as connection:
+        if copied := reuse.copy(connection, lease, origin, run.row.seed):
+            log.info("run %s reuses the results of an equal run", lease.run_id)
+    return copied
+
+
 def _advance(
     run: StoredRun,
     lease: leases.Lease,
+    origin: Json,
     experiment: Experiment,
     sharing: Sharing,
     threads: Threads,
@@ -76,7 +105,7 @@ def _advance(
             schedule.size = len(checkpoint := pack(state))
             description = run.description_to_store() if block.first == 1 and not outcome else None
             with run.database.write(durable=False) as connection:
-                progress.commit(connection, lease, experiment, block, checkpoint, spent, outcome, description)
+                progress.commit(connection, lease, experiment, block, checkpoint, spent, outcome, description, origin)
                 following = claim_next(connection) if outcome else None
 
     if not experiment.finished:

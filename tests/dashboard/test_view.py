@@ -57,6 +57,24 @@ def test_the_ranking_measure_reaches_the_chart_the_table_and_the_report(server, 
     assert '"range":[1,15]' in report
 
 
+def test_a_shared_sweep_leads_to_a_cell_a_run_and_back(server, visit, sweep):
+    page = visit.page
+    page.goto(link := server.post("/api/shares", {"sweep": sweep})["url"])
+    page.get_by_role("link", name="particles=8").click()
+    expect(page.locator("#ranking-rows .name")).to_have_text("swarms: particles=8")
+    expect(page.get_by_role("link", name="Back to the sweep")).to_be_visible()
+    page.locator("#members a").first.click()
+    page.get_by_role("link", name="its sweep").click()
+    expect(page).to_have_url(link)
+
+
+def test_a_comparison_and_its_report_name_runs_alike(server, visit, finished):
+    other = server.finish(small_world(120, food=3) | {"name": "starved"})
+    visit.page.goto(f"/compare?runs={finished['id']},{other['id']}&measure=final")
+    expect(verdict := visit.page.locator(".verdict")).to_contain_text("'starved'")
+    assert html.escape(verdict.text_content()) in download(visit.page, "Report, in one file as html")
+
+
 def test_a_picture_keeps_its_zoom_and_hidden_lines_in_the_address_and_the_file(server, visit):
     page = visit.page
     page.goto(f"/runs/{server.finish({'seed': 1, 'problem': MAZE})['id']}")

@@ -57,7 +57,8 @@ def children():
     return {pid for pid in children_of(os.getpid()) if is_running(pid)}
 
 
-def test_a_crowd_holds_nobody_up_and_its_work_ends_when_it_leaves(site):
+def test_a_crowd_holds_nobody_up_and_its_work_ends_when_it_leaves(site, monkeypatch):
+    monkeypatch.setattr(admission, "WAIT_SECONDS", 600)  # the replay below may have to compile its kernel
     before = children()
     with ExitStack() as stack:
         for number in range(60):

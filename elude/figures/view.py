@@ -25,11 +25,6 @@ class View:
     def window(self) -> tuple[float, float] | None:
         return (self.first, self.last or np.inf) if self.is_zoomed else None
 
-    @property
-    def points(self) -> int | None:
-        """How far a whole curve may be downsampled before it is cut to this view."""
-        return None if self.is_zoomed else 2 * self.width
-
     def rows(self, iterations: NDArray[Any], margin: int = 0) -> slice:
         start = int(np.searchsorted(iterations, self.first))
         stop = len(iterations) if self.last is None else int(np.searchsorted(iterations, self.last, "right"))

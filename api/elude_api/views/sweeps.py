@@ -1,26 +1,19 @@
 """How a sweep looks in JSON. The models document the answers, which are too large to pass through them."""
 
 from collections import Counter
-from collections.abc import Sequence
 from datetime import datetime
 from typing import Any, Literal
 
 from pydantic import BaseModel
 
 from elude.core.contracts import Json
-from elude.figures import View
-from elude.figures.ranking_report import sweep_report
 from elude.spec.labels import Scalar
 from elude.spec.sweeps.plan import status_of
-from elude.statistics.curves import leading_cells
 from elude_api.service import Service
 from elude_api.views.times import moment
-from elude_store.database import Database
 from elude_store.runs import Status
 from elude_store.sweep_records import MEMBER_FIELDS, StoredSweep
 from elude_store.sweeps import SweepRow
-
-MOST_CHARTS = 8
 
 
 class SweepProgress(BaseModel):
@@ -148,12 +141,6 @@ def table_of(sweep: StoredSweep, measure: str | None = None, service: Service | 
     return earlier | {"counts": counts, "status": status_of(counts)} | sweep.analysis(measure)
 
 
-def leading_curves(sweep: StoredSweep, table: Sequence[Json], columns: Sequence[str], points: int | None) -> list[Json]:
-    """For each of `columns`, or else the main one, the curves of the cells that lead in `table`."""
-    chosen: list[str | None] = [*dict.fromkeys(columns)][:MOST_CHARTS]
-    return [sweep.curves(column, leading_cells(table), points) for column in chosen or [None]]
-
-
 def whole(sweep: StoredSweep, measure: str | None = None, service: Service | None = None) -> Json:
     return table_of(sweep, measure, service) | {
         "spec": sweep.spec,
@@ -161,8 +148,3 @@ def whole(sweep: StoredSweep, measure: str | None = None, service: Service | Non
         "runs": [member.id for member in sweep.members],
         "members": [dict(zip(MEMBER_FIELDS, member, strict=True)) for member in sweep.members],
     }
-
-
-def report_of(database: Database, sweep_id: str, measure: str | None, columns: Sequence[str], view: View) -> str:
-    described = whole(sweep := StoredSweep.get(database, sweep_id), measure)
-    return sweep_report(described, *leading_curves(sweep, described["table"], columns, view.points), view=view).html()

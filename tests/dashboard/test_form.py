@@ -223,6 +223,19 @@ def test_the_check_recovers_with_the_network(visit):
     visit.excuse("ERR_FAILED")
 
 
+def test_a_clone_is_reused_unless_it_is_wanted_afresh(server, visit, finished):
+    page, ids = visit.page, []
+    # Only the request matters here, and a run's page is slow to draw.
+    page.route(re.compile(r"/runs/\w{12}$"), lambda route: route.fulfill(body="started"))
+    for afresh in (False, True):
+        page.goto(f"/new?run={finished['id']}")
+        page.get_by_label("Compute afresh").set_checked(afresh)
+        page.get_by_role("button", name="Start the run").click()
+        expect(page.locator("body")).to_have_text("started")
+        ids.append(page.url.rpartition("/")[2])
+    assert [server.wait(run)["reused"] for run in ids] == [True, False]
+
+
 def started(server, page, button):
     page.get_by_role("button", name=button).click()
     expect(page.locator("#status")).to_have_text("finished")

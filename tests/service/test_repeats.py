@@ -29,7 +29,7 @@ def test_every_change_acts_once(server):
     for kind, body in (("shares", {"run": run["id"]}), ("tokens", {"name": str(uuid4())})):
         made, again = twice(server, "POST", f"/api/{kind}", body)
         assert made == again
-        stored = b"".join(file.read_bytes() for file in (server.folder / "data").glob("elude.db*"))
+        stored = b"".join((server.folder / "data" / name).read_bytes() for name in ("elude.db-wal", "elude.db"))
         assert made["id"].encode() in stored and made["token"].encode() not in stored
         twice(server, "DELETE", f"/api/{kind}/{made['id']}")
     twice(server, "DELETE", f"/api/runs/{run['id']}")

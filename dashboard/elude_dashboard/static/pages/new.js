@@ -80,7 +80,8 @@ async function start() {
   const answer = await check();
   if (!answer || answer.faults.length) return;
   const kind = "sweep" in answer.spec ? "sweeps" : "runs";
-  await leave(`${kind}/${(await post(`api/${kind}`, body)).id}`);
+  const { id } = await post(`api/${kind}?afresh=${$("#afresh").checked}`, body);
+  await leave(`${kind}/${id}`);
 }
 
 submit.onclick = () => act(start);

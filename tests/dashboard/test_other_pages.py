@@ -58,11 +58,11 @@ def test_signing_in_empty_pages_and_a_plug_in(tmp_path, open_window):
         expect(page.locator("#estimate")).to_have_text("Under a second on one core.")
         page.get_by_role("button", name="Start the run").click()
         visit.wait_until_drawn("fitness", "lines.best.x?.length === 20")
-        expect(page.locator(".notice")).to_contain_text("no ink")
+        expect(page.locator("#notices")).to_contain_text("no ink")
         assert server.get("/api/runs")[0]["spec"]["problem"]["steepness"] == 2.5
 
         page.goto(f"{server.url}/runs/{server.submit({'problem': {'kind': 'bowl', 'steepness': 9}})}")
-        expect(page.locator(".notice.bad")).to_contain_text("too steep")
+        expect(page.locator("#notices .bad")).to_contain_text("too steep")
         expect(page.get_by_role("button", name="Retry")).to_be_visible()
         page.get_by_role("link", name="Workers").click()
         expect(page.locator("#overview")).to_contain_text("bowl")

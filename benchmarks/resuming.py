@@ -15,7 +15,7 @@ from tests.serving import run_cli
 
 STUDY = {
     "seed": 1,
-    "problem": {"kind": "moving-peaks", "environments": 10},
+    "problem": {"kind": "moving-peaks", "environments": 4},
     "sweep": {"grid": {"learner.kind": ["mqso", "pso"], "problem.peaks": [1, 5, 10, 20, 50]}, "seeds": 100},
 }
 RUN = {"seed": 1, "problem": {"kind": "world", "phases": [{"tasks": "grazing", "iterations": 1000}]}}

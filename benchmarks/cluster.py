@@ -16,6 +16,7 @@ from elude.core.evaluator import Evaluator
 from elude.core.state import pack
 from elude_store import runs
 from elude_store.database import Database
+from elude_store.migrations import migrate
 from elude_worker.child.slices import SECONDS_BETWEEN_COMMITS
 from tests.cluster.harness import family_of, slots_of
 from tests.servers import Postgres
@@ -135,7 +136,7 @@ def capacity():
     """Postgres's processor time and log for one commit of a paper-size run, which a slot makes 6 times a second."""
     with Postgres("-c", "fsync=on") as postgres:
         database, commits = Database(postgres.new_database()), 200
-        database.migrate()
+        migrate(database)
         spec = elude.Spec.parse(world(10**6))
         with database.write() as connection:
             runs.add(connection, spec, "owner")

@@ -11,6 +11,7 @@ import orjson
 
 from benchmarks.timing import print_table
 from elude_worker.config import Config
+from elude_worker.worker import open_database
 from tests.cluster.harness import is_running, slots_of
 from tests.cluster.test_freeing_slots import ENDLESS, TINY
 from tests.load import large
@@ -62,7 +63,7 @@ def longest_waits(server, tokens, requests):
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         server = Server(Path(folder), ELUDE_CONCURRENCY=1)
-        database = Config(data=server.settings["ELUDE_DATA"]).open_database()
+        database = open_database(Config(data=server.settings["ELUDE_DATA"]))
         long = large.add_run(database, large.iterations_for(100))
         large.add_large_specs(database, 100, 0)
         slow = large.add_run(database, 1000, **SLOW_REPLAYS)

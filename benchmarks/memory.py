@@ -9,6 +9,7 @@ from pathlib import Path
 from benchmarks.cluster_tools import megabytes
 from benchmarks.timing import print_table
 from elude_worker.config import Config
+from elude_worker.worker import open_database
 from tests.cluster.harness import family_of, slots_of
 from tests.load import large
 from tests.serving import Server
@@ -47,7 +48,7 @@ def fetch(server, paths):
 def measure(fill, requests):
     with tempfile.TemporaryDirectory() as folder:
         server = Server(Path(folder), ELUDE_CONCURRENCY=1)
-        run_id = fill(Config(data=server.settings["ELUDE_DATA"]).open_database())
+        run_id = fill(open_database(Config(data=server.settings["ELUDE_DATA"])))
         with server:
             for pid in family_of(server.process.pid):
                 resource.prlimit(pid, resource.RLIMIT_DATA, (CAP, CAP))

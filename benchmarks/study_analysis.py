@@ -14,6 +14,7 @@ from elude.results.loading import bundles_at
 from elude.statistics.table import analyse
 from elude_store import sweep_records, tables
 from elude_store.database import Database
+from elude_store.migrations import migrate
 from elude_store.records import StoredRun
 from elude_store.transfer.importing import import_bundle
 
@@ -68,7 +69,7 @@ def main() -> None:
     for iterations in LENGTHS:
         with tempfile.TemporaryDirectory() as name:
             run_study(folder := Path(name, "study"), iterations)
-            (database := Database(f"sqlite:///{name}/elude.db")).migrate()
+            migrate(database := Database(f"sqlite:///{name}/elude.db"))
             work = contenders(folder, database, import_bundle(database, bundles_at(folder)[0], "me", False).sweep)
             seconds = side_by_side(work, clock=time.process_time)
             columns += [[1000 * each for each in seconds.values()], list(map(peak_megabytes, work.values()))]

@@ -8,6 +8,7 @@ from sqlalchemy import func, select
 
 from elude.results.reading import Bundle
 from elude_store.database import Database
+from elude_store.migrations import migrate
 from elude_store.tables import metadata
 from elude_store.transfer.importing import import_bundle
 
@@ -40,7 +41,7 @@ def changed(bundle, ending, change):
 
 def new_store(url):
     database = Database(url)
-    database.migrate()
+    migrate(database)
     return database
 
 

@@ -22,7 +22,7 @@ from elude_worker import maintenance
 from elude_worker.broker import Broker
 from elude_worker.config import Config
 from elude_worker.redis_broker import open_broker
-from elude_worker.worker import Worker
+from elude_worker.worker import Worker, open_database
 
 ROSTER_SECONDS = 0.25
 
@@ -43,7 +43,7 @@ class Service:
 
     @classmethod
     def open(cls, config: Config) -> "Service":
-        broker, database = open_broker(config), config.open_database()
+        broker, database = open_broker(config), open_database(config)
         with suppress(OperationalError):  # a server on a full disk must start, or nothing could be deleted
             describe_earlier_runs(database)
         stream_hub = StreamHub()

@@ -12,12 +12,13 @@ from elude_store import runs, tables
 from elude_store.database import now
 from elude_store.scheduling import progress
 from elude_worker.config import Config
+from elude_worker.worker import open_database
 
 
 def store_finished(folder, spec, members, events=(), strategies=None):
     """A run of `spec` for each of `members`, which are metric columns, for `Server(folder)`. Gives their ids."""
     spec, ids = Spec.parse(spec), []
-    database = Config(data=folder / "data", database_url=None).open_database()
+    database = open_database(Config(data=folder / "data", database_url=None))
     with database.write() as connection:
         for seed, columns in enumerate(members):
             rows = np.column_stack(list(columns.values()))

@@ -14,8 +14,8 @@ from sqlalchemy.exc import ArgumentError, DBAPIError, InterfaceError, Operationa
 from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.functions import FunctionElement
 
-from elude.core.errors import EludeError, InputError
-from elude_store import migrations, postgres, sqlite
+from elude.core.errors import InputError
+from elude_store import postgres, sqlite
 from elude_store.reserve import Reserve
 
 Outcome = TypeVar("Outcome")
@@ -108,17 +108,13 @@ class Database:
         else:
             postgres.equip(self.engine)
 
-    def migrate(self) -> None:
-        """Brings the schema up to date. Any number of processes may do so at once."""
-        try:
-            if self.is_sqlite:
-                self._with_room(self._make_shrinkable)
-            else:
-                with self.read() as connection:
-                    postgres.check_writable(connection, self.place)
-            self.free(migrations.upgrade, orphans=False)
-        except DBAPIError as error:
-            raise EludeError(f"cannot open the database {self.place}: {in_one_line(error)}") from None
+    def prepare(self) -> None:
+        """Comes before a migration."""
+        if self.is_sqlite:
+            self._with_room(self._make_shrinkable)
+        else:
+            with self.read() as connection:
+                postgres.check_writable(connection, self.place)
 
     def _make_shrinkable(self) -> None:
         with self.read() as connection:

@@ -10,6 +10,7 @@ from elude_api.views.sweeps import table_of
 from elude_store import runs, sweeps, tables
 from elude_store.sweep_records import StoredSweep
 from elude_worker.config import Config
+from elude_worker.worker import open_database
 from tests.browsing import Visit
 from tests.cluster.harness import Cluster
 from tests.servers import Redis
@@ -175,7 +176,7 @@ def test_a_tab_follows_a_sign_in_in_another(cluster, open_window):
 
 
 def test_counts_and_the_waiting_list_hold_between_two_reads_or_slices(tmp_path):
-    database = Config(data=tmp_path).open_database()
+    database = open_database(Config(data=tmp_path))
     with database.write() as connection:
         sweep_id = sweeps.add(connection, Sweep.parse(small_world() | {"sweep": {"seeds": 2}}), "owner")
     sweep = StoredSweep.get(database, sweep_id)

@@ -8,6 +8,7 @@ from elude.core.version import PLATFORM
 from elude_api.client import Client
 from elude_store import runs, tables
 from elude_store.database import Database
+from elude_store.migrations import migrate
 from elude_store.records import StoredRun
 from elude_store.scheduling import leases, reuse
 from tests.bundling import take_up
@@ -68,7 +69,7 @@ def test_an_imported_run_is_not_trusted(server, client):
     ("platform", "portable", "copied"), [(PLATFORM, False, True), ("x", True, True), ("x", False, False)]
 )
 def test_the_store_copies_from_another_platform_only_what_is_portable(database_url, platform, portable, copied):
-    (database := Database(database_url)).migrate()
+    migrate(database := Database(database_url))
     take_up(database, b"".join((result := elude.run(small_world(20))).encoded("bundle")))
     with database.write() as connection:
         connection.execute(update(tables.runs).values(identity="same", platform=platform, portable=portable))

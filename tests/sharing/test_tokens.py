@@ -6,6 +6,7 @@ from elude_store import shares, tokens
 from elude_store.database import Database
 from elude_store.errors import Conflict
 from elude_store.folder import DataFolder
+from elude_store.migrations import migrate
 
 
 def test_no_token_is_stored_or_logged(server, holding, account, items):
@@ -55,7 +56,7 @@ def test_tokens_from_the_shell(server, holding):
 
 def test_tokens_in_each_database(database_url):
     database = Database(database_url)
-    database.migrate()
+    migrate(database)
     with database.write() as connection:
         member, secret = tokens.add(connection, "Lab", "member", 60)
         link, link_secret = shares.add(connection, [], None, "Lab", member.id, "", None)

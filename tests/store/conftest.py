@@ -1,11 +1,12 @@
 import pytest
 
 from elude_store.database import Database
+from elude_store.migrations import migrate
 
 
 @pytest.fixture
 def database(database_url):
     database = Database(database_url)
-    database.migrate()
+    migrate(database)
     yield database
     database.engine.dispose()

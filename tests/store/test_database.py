@@ -4,6 +4,7 @@ import pytest
 
 from elude.core.errors import EludeError, InputError
 from elude_store.database import Database
+from elude_store.migrations import migrate
 from tests.servers import free_port
 
 
@@ -50,5 +51,5 @@ def test_a_database_that_cannot_be_opened_is_named_in_one_line(postgres, tmp_pat
         (f"sqlite:///{tmp_path}/notes.txt", "not a database"),
     ]:
         with pytest.raises(EludeError, match=f"^cannot open the database .*{cause}") as refusal:
-            Database(url).migrate()
+            migrate(Database(url))
         assert not re.search(f"\n|hunter2|{postgres.password}", str(refusal.value))

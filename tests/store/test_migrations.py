@@ -10,16 +10,17 @@ from sqlalchemy import inspect, text
 from elude.core.errors import EludeError
 from elude_store import migrations, tables
 from elude_store.database import Database
+from elude_store.migrations import migrate
 
 TOGETHER = """
 import multiprocessing, sys
-import alembic.command
+from elude_store.migrations import migrate
 from elude_store.database import Database
 
 def start(url, gate):
     database = Database(url)
     gate.wait()
-    database.migrate()
+    migrate(database)
 
 forking = multiprocessing.get_context("fork")
 gate = forking.Barrier(6)
@@ -57,4 +58,4 @@ def test_a_newer_schema_is_refused(database):
     with database.write() as connection:
         connection.execute(text("UPDATE alembic_version SET version_num = '9999'"))
     with pytest.raises(EludeError, match="upgrade elude"):
-        database.migrate()
+        migrate(database)

@@ -11,6 +11,7 @@ from elude.spec.sweeps.settings import Seeds
 from elude_store import sweeps
 from elude_store.database import Database
 from elude_store.errors import Conflict
+from elude_store.migrations import migrate
 from elude_store.scheduling import leases
 from elude_store.scheduling.abilities import Abilities
 from elude_store.scheduling.queue import Queue
@@ -109,7 +110,7 @@ def test_the_command_line_takes_sweeps(server, tmp_path):
 
 def test_retry_takes_only_the_failed_and_resume_only_the_paused(database_url):
     database = Database(database_url)
-    database.migrate()
+    migrate(database)
     with database.write() as connection:
         sweep_id = sweeps.add(connection, Sweep.parse(small_world() | {"sweep": {"seeds": 2}}), "owner")
         first = Queue("w", Abilities({"world": 1}, {"elude": 1}), 60).claim(connection, "w/0")

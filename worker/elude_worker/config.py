@@ -10,7 +10,6 @@ from elude.core.errors import InputError
 from elude.core.validation import explained
 from elude_store.database import Database
 from elude_store.folder import DataFolder
-from elude_store.hosts import keep_to_this_host
 
 MOST_SLOTS = 1024
 
@@ -50,13 +49,3 @@ class Config(BaseSettings):
     def database(self, for_slot: bool = False) -> Database:
         default = f"sqlite:///{quote(str(self.folder.database))}"
         return Database(self.database_url.get_secret_value() if self.database_url else default, for_slot)
-
-    def open_database(self) -> Database:
-        """Connects, and brings the schema up to date."""
-        if not self.database_url:
-            self.folder.create()
-        database = self.database()
-        if database.is_sqlite:
-            keep_to_this_host(database.path)
-        database.migrate()
-        return database

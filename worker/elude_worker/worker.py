@@ -16,6 +16,8 @@ from sqlalchemy.exc import DBAPIError
 from elude import kinds
 from elude.core.version import VERSION
 from elude_store.database import Database, in_one_line
+from elude_store.hosts import keep_to_this_host
+from elude_store.migrations import migrate
 from elude_store.scheduling import leases, queue, workers
 from elude_store.scheduling.abilities import Abilities
 from elude_worker import maintenance
@@ -25,6 +27,17 @@ from elude_worker.pool import Pool
 from elude_worker.slots import Setup
 
 log = logging.getLogger(__name__)
+
+
+def open_database(config: Config) -> Database:
+    """Connects, and brings the schema up to date."""
+    if not config.database_url:
+        config.folder.create()
+    database = config.database()
+    if database.is_sqlite:
+        keep_to_this_host(database.path)
+    migrate(database)
+    return database
 
 
 class Worker:

@@ -7,7 +7,7 @@ from elude.core.errors import InputError
 from elude.core.version import ENGINE_VERSION
 from elude_cli.service.lifecycle import begin, end, log, on_stop_signal
 from elude_worker.redis_broker import open_broker
-from elude_worker.worker import Worker
+from elude_worker.worker import Worker, open_database
 
 
 def work(concurrency: int | None, plugin_files: list[Path]) -> None:
@@ -23,7 +23,7 @@ def work(concurrency: int | None, plugin_files: list[Path]) -> None:
     if not config.database_url and not config.folder.database.exists():
         fix = "set ELUDE_DATABASE_URL, or on the server's own machine ELUDE_DATA, as the server has it"
         log.warning("no server has used %s, so this worker starts an empty database; %s", config.folder.path, fix)
-    database = config.open_database()
+    database = open_database(config)
     worker, stopping = Worker(config, database, broker), threading.Event()
     on_stop_signal(lambda *_: stopping.set())
     worker.start()

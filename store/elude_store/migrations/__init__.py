@@ -5,11 +5,22 @@ from pathlib import Path
 from alembic import command
 from alembic.config import Config
 from sqlalchemy import Connection, inspect, text
+from sqlalchemy.exc import DBAPIError
 
 from elude.core.errors import EludeError
+from elude_store.database import Database, in_one_line
 
 FOLDER = Path(__file__).parent
 POSTGRES_LOCK = 0x656C756465
+
+
+def migrate(database: Database) -> None:
+    """Any number of processes may do this at once."""
+    try:
+        database.prepare()
+        database.free(upgrade, orphans=False)
+    except DBAPIError as error:
+        raise EludeError(f"cannot open the database {database.place}: {in_one_line(error)}") from None
 
 
 def newest_revision() -> str:

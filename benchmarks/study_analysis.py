@@ -18,14 +18,14 @@ from elude_store.migrations import migrate
 from elude_store.records import StoredRun
 from elude_store.transfer.importing import import_bundle
 
-LENGTHS = (10, 300)
+LENGTHS = (10, 1000)
 """Iterations of a run."""
 
 
-def run_study(folder, iterations):
+def run_study(folder, iterations, seeds):
     problem = {"kind": "moving-peaks", "environments": 2, "change_every": 16 * iterations}
     grid = {"problem.peaks": list(range(1, 13)), "learner.inertia": [step / 10 for step in range(1, 11)]}
-    elude.run({"seed": 1, "problem": problem, "learner": "pso", "sweep": {"grid": grid, "seeds": 31}}, out=folder)
+    elude.run({"seed": 1, "problem": problem, "learner": "pso", "sweep": {"grid": grid, "seeds": seeds}}, out=folder)
 
 
 def peak_megabytes(work):
@@ -64,17 +64,32 @@ def contenders(folder, database, sweep_id):
     }
 
 
-def main() -> None:
-    columns = []
+def prepared(folder, iterations, seeds):
+    run_study(folder / "study", iterations, seeds)
+    migrate(database := Database(f"sqlite:///{folder}/elude.db"))
+    sweep_id = import_bundle(database, bundles_at(folder / "study")[0], "me", False).sweep
+    return contenders(folder / "study", database, sweep_id)
+
+
+def timing(work):
+    seconds = side_by_side(work, rounds=3, clock=time.process_time)
+    print_table(("31 seeds", "CPU time (ms)"), ((name, 1000 * each) for name, each in seconds.items()))
+
+
+def memory(folder):
+    rows = []
     for iterations in LENGTHS:
-        with tempfile.TemporaryDirectory() as name:
-            run_study(folder := Path(name, "study"), iterations)
-            migrate(database := Database(f"sqlite:///{name}/elude.db"))
-            work = contenders(folder, database, import_bundle(database, bundles_at(folder)[0], "me", False).sweep)
-            seconds = side_by_side(work, clock=time.process_time)
-            columns += [[1000 * each for each in seconds.values()], list(map(peak_megabytes, work.values()))]
-    header = [f"{iterations} iterations ({unit})" for iterations in LENGTHS for unit in ("ms", "MB")]
-    print_table(("", *header), zip(work, *columns, strict=True))
+        work = prepared(folder / str(iterations), iterations, seeds=2)
+        whole = [work[f"{place}: reading and analysis"] for place in ("folder", "SQLite")]
+        side_by_side(dict(enumerate(whole)), rounds=1)  # imports and caches are not its memory
+        rows.append((iterations, *map(peak_megabytes, whole)))
+    print_table(("iterations of a run, on 2 seeds", "from a folder (MB)", "from SQLite (MB)"), rows)
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as name:
+        timing(prepared(Path(name), LENGTHS[0], seeds=31))
+        memory(Path(name))
 
 
 if __name__ == "__main__":

@@ -11,7 +11,6 @@ from elude.core.charts import Chart, Series
 from elude.core.contracts import Floats, Json
 from elude.core.errors import InputError, suggest
 from elude.spec.description import Description
-from elude.spec.labels import best_first
 from elude.statistics.downsampling import Rows, downsample
 from elude.statistics.estimates import t_factor
 
@@ -119,10 +118,6 @@ def phases_by_evaluations(phases: Sequence[Json], counts: Sequence[Floats]) -> l
         return []
     edges = pairwise([0, *map(round, ends.mean(axis=0).tolist())])
     return [phase | {"first": before + 1, "last": last} for phase, (before, last) in zip(ended, edges, strict=True)]
-
-
-def leading_cells(table: Sequence[Json]) -> list[int]:
-    return sorted(row["cell"] for row in best_first(table)[:MOST_CURVES])
 
 
 def charted(runs: Sequence[Description], column: str | None = None) -> Json:

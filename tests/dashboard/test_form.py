@@ -271,6 +271,6 @@ def test_variants_and_a_random_search_outlast_edits_in_the_form(server, visit):
     specs = [Spec.stored(server.get(f"/api/runs/{run}")["spec"]) for run in sweep["runs"][:4]]
     assert [(spec.kind("learner"), spec.problem.iterations) for spec in specs] == [("pso", 4)] * 2 + [("elude", 5)] * 2
     assert len({spec.learner_settings.inertia for spec in specs}) == 2
-    expect(page.locator("#ranking-rows tbody tr")).to_have_count(4)
+    expect(page.locator("#ranking-rows tbody tr:has(td)")).to_have_count(4)
     for row in sweep["table"]:
         expect(page.locator("#ranking-rows")).to_contain_text(str(row["settings"]["learner.inertia"]))

@@ -11,6 +11,7 @@ def test_a_study_is_the_same_on_its_pages_over_rest_and_from_a_folder(server, vi
     wait_for(lambda: server.get(f"{path}/progress")["status"] == "finished")
     for found in (server.get(f"{path}/table"), server.get("/api/compare/table", runs=runs)):
         assert found["overall"]["learners"] == local.overall["learners"]
+    assert server.get(f"{path}/curves", instance="shift=3") == local.curves(instance="shift=3")
     assert server.get("/api/compare/curves", runs=runs)["by"] == "evaluations"
     for source, name in ((sweep["id"], "stored.tex"), (tmp_path / "out", "local.tex")):
         run_cli("export", source, "--out", tmp_path / name, "--measure", "best_error_before_change", **server.settings)

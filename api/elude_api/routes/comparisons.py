@@ -9,12 +9,12 @@ from elude_api.access import ComparedRuns
 from elude_api.bodies import FastJson
 from elude_api.jobs.computing import InTurn
 from elude_api.routes.results import TheShown
-from elude_api.views.sweeps import SweepCurves
+from elude_api.views.sweeps import Analysis, SweepCurves
 
 router = APIRouter(prefix="/api/compare", tags=["comparisons"])
 
 
-@router.get("/table", response_model=dict)
+@router.get("/table", response_model=Analysis)
 def get_comparison_table(_: InTurn, runs: ComparedRuns, shown: TheShown) -> Response:
     """A row for each group of runs that differ only by seed, the comparisons and the verdict."""
     return FastJson(Comparison(runs).analysis(shown.measure))

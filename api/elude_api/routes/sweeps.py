@@ -5,17 +5,19 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
 
-from elude.core.errors import SpecError
+from elude.core.errors import InputError, SpecError
 from elude.core.validation import validate
 from elude.running.earlier import with_earlier_runs
 from elude.spec.identity import sources_here
 from elude.spec.model import Labels, Spec
 from elude.spec.sweeps.plan import Sweep
 from elude.spec.sweeps.settings import Seeds
+from elude.statistics.study import Axis
 from elude_api.access import OwnSweep, ReadableSweep, Reader, Writer
 from elude_api.bodies import Afresh, Body, FastJson, documented_body
 from elude_api.idempotency import Once
 from elude_api.jobs.computing import InTurn
+from elude_api.routes.results import Word
 from elude_api.service import Service, TheService
 from elude_api.views import sweeps as views
 from elude_store import sweeps
@@ -24,6 +26,7 @@ from elude_store.sweep_records import StoredSweep
 
 router = APIRouter(prefix="/api/sweeps", tags=["sweeps"])
 
+MOST_CELLS_CHOSEN = 100
 EXAMPLE = {"problem": {"kind": "maze", "blocks": 2, "runs": 5}, "sweep": {"grid": {"learner.case": ["1x", "3z"]}}}
 MeasureName = Annotated[str | None, Query(max_length=200, description="What to rank by; by default the first measure.")]
 
@@ -90,9 +93,14 @@ def get_curves(
     column: Annotated[str | None, Query(max_length=200)] = None,
     cells: Annotated[str, Query(pattern=r"^([0-9]{1,9}(,[0-9]{1,9})*)?$", max_length=1000)] = "",
     max_points: Annotated[int | None, Query(ge=2, le=10**9)] = None,
+    by: Axis | None = None,
+    instance: Word = "",
+    measure: MeasureName = None,
 ) -> Response:
     """Each cell's mean of one metric, with its 95% band and n. `cells` is a list such as `0,3`."""
-    return FastJson(sweep.curves(column, [int(cell) for cell in cells.split(",") if cell], max_points))
+    if len(chosen := [int(cell) for cell in cells.split(",") if cell]) > MOST_CELLS_CHOSEN:
+        raise InputError(f"choose up to {MOST_CELLS_CHOSEN} cells")
+    return FastJson(sweep.curves(column, chosen, max_points, by=by, instance=instance or None, measure=measure))
 
 
 @router.patch("/{sweep_id}", response_model=views.SweepView, openapi_extra=documented_body(Labels.model_json_schema()))

@@ -9,6 +9,7 @@ from pydantic import BaseModel
 from elude.core.contracts import Json
 from elude.spec.labels import Scalar
 from elude.spec.sweeps.plan import status_of
+from elude.statistics.study import Axis
 from elude_api.service import Service
 from elude_api.views.times import moment
 from elude_store.runs import Status
@@ -51,6 +52,8 @@ class Estimate(BaseModel):
 class TableRow(BaseModel):
     cell: int
     label: str
+    instance: str
+    learner: str
     settings: dict[str, Scalar]
     runs: int
     n: int
@@ -65,6 +68,7 @@ class Comparison(BaseModel):
     b: int
     p: float
     p_holm: float
+    pairs: int
     effect: float
     size: str
     significant: bool
@@ -77,13 +81,45 @@ class MeasureName(BaseModel):
     better: Literal["lower", "higher"]
 
 
-class SweepTable(SweepStatus):
+class Record(BaseModel):
+    wins: int
+    ties: int
+    losses: int
+
+
+class RankedLearner(Record):
+    learner: str
+    rank: float
+
+
+class PairOfLearners(Record):
+    a: str
+    b: str
+
+
+class Overall(BaseModel):
+    instances: list[str]
+    left_out: list[str]
+    learners: list[RankedLearner]
+    pairs: list[PairOfLearners]
+    statistic: float
+    p: float
+    critical_difference: float
+    groups: list[tuple[int, int]]
+
+
+class Analysis(BaseModel):
     measures: list[MeasureName]
     measure: str | None
     axes: list[str]
     table: list[TableRow]
     comparisons: list[Comparison]
     verdict: str
+    overall: Overall | None
+
+
+class SweepTable(SweepStatus, Analysis):
+    pass
 
 
 class MemberView(BaseModel):
@@ -106,6 +142,7 @@ class Curve(BaseModel):
     cell: int
     label: str
     iteration: list[int]
+    evaluations: list[int] | None = None
     mean: list[float | None]
     low: list[float | None]
     high: list[float | None]
@@ -115,6 +152,8 @@ class Curve(BaseModel):
 class SweepCurves(BaseModel):
     column: str
     label: str
+    instance: str | None
+    by: Axis
     x_label: str
     y_label: str
     y_range: tuple[float, float] | None

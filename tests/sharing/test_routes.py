@@ -32,7 +32,7 @@ def routes(tmp_path_factory):
 
 
 def call(http, method, path, run="x", sweep="x", runs="x"):
-    form = "json" if "strategies" in path else "csv"
+    form = "json" if "strategies" in path else "svg" if "figures" in path else "csv"
     values = {"run_id": run, "sweep_id": sweep, "form": form, "name": "events"}
     address = re.sub(r"{(\w+)[^}]*}", lambda found: values.get(found[1], "x"), path)
     if path == "/sign-in":  # which needs a key, and as a link has its token in the query

@@ -1,4 +1,5 @@
 from . import figures as figures
+from . import kernels as kernels
 from . import kinds as kinds
 from . import maze as maze
 from . import plugins as plugins

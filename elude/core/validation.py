@@ -7,7 +7,8 @@ from datetime import date
 from typing import Any, TypeVar, get_args
 
 from pydantic import BaseModel, ValidationError
-from pydantic_core import ErrorDetails, ErrorType
+from pydantic_core import ErrorDetails
+from pydantic_core.core_schema import ErrorType
 
 from elude.core.errors import Fault, SpecError, suggest
 from elude.core.settings import FromFile

@@ -6,5 +6,9 @@ and the floating-point operations that IEEE 754 fixes exactly. `fastmath` or lib
 
 from pathlib import Path
 
+import lazy_loader
+
+__getattr__, _, _ = lazy_loader.attach(__name__, ["compiling", "lanes", "maths"])
+
 SOURCES = Path(__file__).parent
 """A kernel that uses any of this gives it to its `Compiler`, beside its own folder."""

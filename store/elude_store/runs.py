@@ -71,8 +71,8 @@ def new_row(spec: Json, iterations: int, owner: str, versions: Mapping[str, int]
 
 
 def add(connection: Connection, spec: Spec, owner: str, sources: Sources | None = None, afresh: bool = False) -> Run:
-    values = new_row(spec.to_dict(), spec.problem.iterations, owner) | {"sources": sources or {}, "afresh": afresh}
-    values |= label_values(values["spec"], spec.name)
+    values = new_row(spec.to_dict(), spec.problem.iterations, owner)
+    values |= label_values(values["spec"], spec.name) | {"sources": sources or {}, "afresh": afresh}
     return inserted(connection, runs, values, created=now())
 
 

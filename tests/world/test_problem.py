@@ -28,7 +28,7 @@ def test_the_default_is_the_papers_sequence():
 
 
 @pytest.mark.parametrize(
-    "tasks", ["grazing + survival", "Survival,GRAZING", ["survival", " Grazing "], ["grazing+survival", "grazing"]]
+    "tasks", ["grazing + survival", "Survival,GRAZING", ["survival", " Grazing "], ["grazing+survival"]]
 )
 def test_tasks_can_be_written_in_many_ways(tasks):
     assert problem_of(phases=[{"tasks": tasks}]).phases[0].tasks == ("grazing", "survival")

@@ -175,12 +175,14 @@ def _phases(runs: Runs) -> Table:
 
 def _fitness(sweep: SweepResult, cell: int) -> Json:
     best, held_out = (sweep.curves(column, [cell]) for column in ("best", "held_out"))
-    both = [held_out["curves"][0] | {"label": "held out"}, best["curves"][0] | {"label": "best"}]
+    both = [each["curves"][0] | {"cell": None, "label": each["label"]} for each in (held_out, best)]
     return curves_figure(best | {"curves": both}, f"{sweep.spec.cells[cell].label}, {len(sweep.spec.seeds)} seeds")
 
 
 def _one_run(sweep: SweepResult, cell: int) -> Json:
     run = sweep.runs_of(cell)[0]
-    lines = [{"label": column.replace("_", " ")} | curve([run.metrics[column]]) for column in ("held_out", "best")]
+    lines = [
+        {"cell": None, "label": name.replace("_", " ")} | curve([run.metrics[name]]) for name in ("held_out", "best")
+    ]
     own = {"curves": lines, "phases": [vars(span) for span in run.spec.problem.spans]}
     return curves_figure(sweep.curves("best", [cell]) | own, f"{sweep.spec.cells[cell].label}, seed {run.spec.seed}")

@@ -82,7 +82,7 @@ def test_everything_moves_to_another_server(server, client, remote, sweep_id, un
 def test_other_kinds_arrive_whole(store, spec):
     result = elude.run(spec | {"seed": 1}, threads=1)
     run = StoredRun.get(store, take_up(store, bundle_of(result)).runs[0])
-    assert (run.row.digest, run.summary, run.events) == (result.digest, result.summary, result.events)
+    assert (run.row.digest, run.summary, [*run.events]) == (result.digest, result.summary, result.events)
     assert pack(run.state) == pack(result.state)
 
 

@@ -67,7 +67,7 @@ def test_results_outlive_their_plug_in(tmp_path):
     plugin.write_text(BOWL.replace("depth", "steepness"))
     with author, Client(author.url, author.token) as client:
         assert shown(author, runs, sweep) == before
-        assert "depth" in author.http.post(f"/api/runs/{runs[0]}/extend", json={"iterations": 5}).text
+        assert "has changed" in author.http.post(f"/api/runs/{runs[0]}/extend", json={"iterations": 5}).text
         client.export(runs, tmp_path / "runs.zip")
 
     colleague.folder.mkdir()

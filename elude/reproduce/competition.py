@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from elude import kinds
 from elude.core.errors import EludeError
 from elude.figures.latex import bold, table_float
-from elude.figures.latex_text import PREAMBLE, escaped
+from elude.figures.latex_text import PREAMBLE, escaped, stacked
 from elude.figures.report import Report
 from elude.results.files.disk import PathName, made_folder, write_files
 from elude.running.local import prepare, run_sweep
@@ -88,6 +88,7 @@ class Standings:
 
     def latex(self) -> str:
         header, *body, footer = ([escaped(cell) for cell in row] for row in self.rows)
+        header[-2] = stacked(self.learner, 16, "c")
         for row, (instance, error) in zip(body, self.errors.items(), strict=True):
             means = [estimate.mean for estimate in (*PUBLISHED[instance], error)]
             row[1:-1] = [bold(cell, mean == min(means)) for cell, mean in zip(row[1:-1], means, strict=True)]

@@ -5,6 +5,8 @@ problem: {kind: moving-peaks}
 sweep:
   seeds: 30
   variants:
+    - {name: "race", learner: {kind: race}}
+    - {name: "race, told of each change", learner: {kind: race, informed: true}}
     - {name: "mqso", learner: {kind: mqso}}
     - {name: "mqso, cloud radius 1", learner: {kind: mqso, cloud_radius: 1}}
     - {name: "recall", learner: {kind: recall}}

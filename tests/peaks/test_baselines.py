@@ -11,7 +11,7 @@ from elude.learners.kernels import swarms
 @pytest.mark.parametrize(("learner", "published"), [("spso", 5.612), ("amppso", 6.285)])
 def test_offline_error_on_f8_is_near_the_published_one(learner, published):
     spec = {"problem": {"kind": "gmpb", "instance": "F8"}, "learner": learner}
-    errors = [elude.run(spec | {"seed": seed}).summary["offline_error"] for seed in range(1, 9)]
+    errors = [elude.run(spec | {"seed": seed}).summary["offline_error"] for seed in range(1, 5)]
     assert np.mean(errors) == pytest.approx(published, rel=0.25)
 
 

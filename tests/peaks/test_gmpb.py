@@ -8,6 +8,8 @@ import elude
 from elude.core.batch import Batch
 from elude.core.errors import SpecError
 from elude.learners.pso import Pso
+from elude.learners.race.learner import Race
+from elude.learners.scaled_swarm import ScaledSwarm
 from elude.peaks.generalized.landscapes import environments
 from elude.plugins.conformance import assert_conforms
 from tests.peaks import plain_gmpb
@@ -108,5 +110,7 @@ def test_bad_settings_are_explained(changes, message):
 
 
 @pytest.mark.parametrize("learner", [{"kind": "race"}, {"kind": "race", "informed": True}, "spso", "amppso"])
-def test_it_and_its_learners_conform(learner):
-    assert_conforms({"problem": {"kind": "gmpb", "change_every": 1111, "environments": 5}, "learner": learner})
+def test_it_and_its_learners_conform(learner, monkeypatch):
+    for kind in (Race, ScaledSwarm):
+        monkeypatch.setattr(kind, "evaluations_per_iteration", lambda *_: 80)
+    assert_conforms({"problem": {"kind": "gmpb", "change_every": 333, "environments": 5}, "learner": learner})

@@ -155,7 +155,7 @@ def test_a_bundle_that_a_browser_unpacked_is_still_one(server, client, store, re
     assert take_up(store, again.read_bytes()).added == 1
 
 
-@pytest.mark.parametrize("learner", ["elude", "pso", "mqso", "recall"])
+@pytest.mark.parametrize("learner", ["elude", "pso", "mqso", "recall", "race"])
 def test_a_checkpoint_of_other_shapes_is_refused(store, learner):
     problem = {"kind": "moving-peaks", "environments": 2, "change_every": 600}
     result, narrower = (

@@ -5,7 +5,11 @@ import pytest
 from scipy.spatial.distance import cdist, pdist
 
 import elude
+from elude.core.errors import EludeError
+from elude.core.search.learner import Space
+from elude.learners.amppso import Amppso
 from elude.learners.kernels import swarms
+from elude.learners.spso import Spso
 
 
 @pytest.mark.parametrize(("learner", "published"), [("spso", 5.612), ("amppso", 6.285)])
@@ -34,3 +38,10 @@ def test_each_seed_takes_its_nearest_and_the_worse_of_two_close_species_goes():
     particles, fitness = np.repeat(places[:, None, None], 3, axis=1), np.array([1, 9, 2, 0, 5, 7, 0, 0.0])
     order, spreads = swarms.speciate(particles, fitness, 2, 10.0)
     assert (places[order].tolist(), spreads.tolist()) == ([0, 1, 90, 93, 51, 50], [1, 3, 1])
+
+
+@pytest.mark.parametrize("kind", [Spso, Amppso])
+def test_a_checkpoint_of_other_shapes_is_refused_when_it_is_restored(kind):
+    wide, narrow = (kind(kind.Settings(), Space(np.zeros(n), np.ones(n)), np.random.default_rng(1)) for n in (5, 4))
+    with pytest.raises(EludeError, match="damaged"):
+        wide.restore(narrow.save())

@@ -175,7 +175,9 @@ def _phases(runs: Runs) -> Table:
 
 def _fitness(sweep: SweepResult, cell: int) -> Json:
     best, held_out = (sweep.curves(column, [cell]) for column in ("best", "held_out"))
-    both = [each["curves"][0] | {"cell": None, "label": each["label"]} for each in (held_out, best)]
+    both = [
+        each["curves"][0] | {"cell": None, "label": name} for name, each in (("held out", held_out), ("best", best))
+    ]
     return curves_figure(best | {"curves": both}, f"{sweep.spec.cells[cell].label}, {len(sweep.spec.seeds)} seeds")
 
 

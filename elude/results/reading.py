@@ -293,5 +293,5 @@ def _valid(model: type[Model], data: Any, name: str) -> Model:
     try:
         return model.model_validate(data)
     except ValidationError as error:
-        fault = error.errors(include_input=False)[0]
+        fault = error.errors()[0]
         raise damaged(f"{name}: {'.'.join(map(str, fault['loc']))} {explained(fault)}") from None

@@ -134,7 +134,7 @@ def test_a_shared_comparison_shows_the_runs_that_are_left(start, made_by):
 
     server.delete(f"/api/runs/{third}")
     page, view, bundle, report = answers(first, second, third)
-    assert "2 runs, without 1 deleted since" in page.text
+    assert "2 runs, without 1 deleted since" in view.json()["html"]
     for answer in (page, view, bundle, report):
         assert answer.status_code == 200
     for answer in (view, bundle):

@@ -26,7 +26,7 @@ SOURCE_HELP = "A bundle, a folder from `elude run --out`, a share link, or the i
 
 
 def _is_id(source: str) -> bool:
-    return bool(re.fullmatch(r"\w+", source, re.ASCII)) and not Path(source).exists()
+    return bool(re.fullmatch("s?[0-9a-f]+", source)) and not Path(source).exists()
 
 
 def _on_server(sources: list[str]) -> "tuple[Client, list[str]] | None":

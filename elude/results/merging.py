@@ -1,5 +1,6 @@
 """Several folders, bundles and other tools' files as one study."""
 
+import io
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -108,7 +109,7 @@ class MergedResult(ComparisonResult):
             or [max(same, key=lambda pair: _progress(pair[1]))]
         ]
         homes = {f"run-{number}": (bundle, run.name) for number, (bundle, run) in enumerate(kept)}
-        self._homes, self._sweep, self._saved = homes, sweep, [run for _, run in kept]
+        self._bundles, self._homes, self._sweep, self._saved = bundles, homes, sweep, [run for _, run in kept]
         stated = (each.manifest.sweep.spec["sweep"].get("instance") for each in bundles if each.manifest.sweep)
         super().__init__(self._saved, next(filter(None, stated), instances.DEFAULT))
 
@@ -141,5 +142,14 @@ class MergedResult(ComparisonResult):
             return Merged(Manifest(runs=[*self._homes]), self._homes).packed()
         return super().encoded(form, table, **choices)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy holds the runs themselves, so it outlives their folders."""
+        return _unpickled, ([b"".join(bundle.packed()) for bundle in self._bundles], self._sweep is not None)
+
     def __repr__(self) -> str:
         return f"<MergedResult: {len(self._saved):,} runs in {len(self.groups):,} cells>"
+
+
+def _unpickled(packed: Sequence[bytes], first_is_sweep: bool) -> MergedResult:
+    bundles = [Bundle(io.BytesIO(each)) for each in packed]
+    return MergedResult(bundles, SweepResult.of(bundles[0]) if first_is_sweep else None)

@@ -57,10 +57,14 @@ def group_runs(runs: Iterable[Run], instance: Sequence[str] = instances.DEFAULT)
 def with_imported(ours: list[Group], problems: dict[str, Json], runs: Sequence[Run]) -> list[Group]:
     """With groups of those `runs` that are other tools'. `problems` has a stored problem for each of our instances."""
     stated: dict[Place, dict[int, Run]] = {}
+    labels: dict[str, str] = {}
     for index, run in enumerate(runs):
         if place := instances.stated_by(run.spec):
-            stated.setdefault(place, {})[index] = run
-    return ours + [_joined(place, same, ours, problems) for place, same in stated.items()]
+            if (spelt := instances.spelling(place.instance)) not in labels:
+                meant = [label for label, problem in problems.items() if instances.means(spelt, label, problem)]
+                labels[spelt] = meant[0] if len(meant) == 1 else place.instance
+            stated.setdefault(Place(labels[spelt], place.learner), {})[index] = run
+    return ours + [_joined(place, same, ours) for place, same in stated.items()]
 
 
 def _key(run: Run, role: str, block: Json) -> bytes:
@@ -71,10 +75,9 @@ def _key(run: Run, role: str, block: Json) -> bytes:
     return fingerprint({role: block})
 
 
-def _joined(place: Place, runs: dict[int, Run], ours: Sequence[Group], problems: dict[str, Json]) -> Group:
-    """Another tool's runs. If their instance can only be one of ours, they take its scale and its measures' senses."""
-    meant = [label for label, problem in problems.items() if instances.means(place.instance, label, problem)]
-    instance = meant[0] if len(meant) == 1 else place.instance
+def _joined(place: Place, runs: dict[int, Run], ours: Sequence[Group]) -> Group:
+    """Another tool's runs. On an instance of ours, they take its scale and its measures' senses."""
+    instance = place.instance
     beside = [member.measures for group in ours if group.instance == instance for member in group.members]
     lists = {id(member.measures.kinds): member.measures.kinds for group in ours for member in group.members}
     senses = {kind.name: kind for kinds in lists.values() for kind in kinds}

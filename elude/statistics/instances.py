@@ -1,5 +1,6 @@
 """Which of a cell's settings make its instance, and which its learner."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -79,12 +80,14 @@ def kind_of(specs: Sequence[Json], role: str, settings: Sequence[Settings] = ())
 
 def means(stated: str, label: str, problem: Json) -> bool:
     """Whether an instance, as another tool states it, is the one that has this label and this stored problem."""
-    wanted, parts = _words(stated), [_words(part).partition("=") for part in stated.split(",")]
-    values = ",".join(_words(part).rpartition("=")[2] for part in label.split(","))
-    if wanted in {"", _words(label), values, *(_words(str(problem.get(key))) for key in ("kind", "instance"))}:
+    wanted = spelling(stated)
+    parts = [part.partition("=") for part in wanted.split(",")]
+    values = ",".join(spelling(part).rpartition("=")[2] for part in label.split(","))
+    if wanted in {"", spelling(label), values, *(spelling(str(problem.get(key))) for key in ("kind", "instance"))}:
         return True
-    return all(_words(as_text(problem.get(name.removeprefix("problem."), ...))) == value for name, _, value in parts)
+    return all(spelling(as_text(problem.get(name.removeprefix("problem."), ...))) == value for name, _, value in parts)
 
 
-def _words(text: str) -> str:
-    return "".join(text.casefold().split())
+def spelling(label: str) -> str:
+    """The same for labels that differ only by letter case, spaces, or the .0 of a whole number."""
+    return re.sub(r"(?<=\d)\.0+(?=,|$)", "", "".join(label.casefold().split()))

@@ -17,7 +17,7 @@ from elude.spec.description import Description, Run
 from elude.spec.labels import best_first
 from elude.statistics.curves import MOST_CURVES, Window, charted, curve, curve_by_evaluations, phases_by_evaluations
 from elude.statistics.grouping import Grouped, group_runs
-from elude.statistics.instances import DEFAULT
+from elude.statistics.instances import DEFAULT, stated_by
 from elude.statistics.table import Group, Member, analyse
 
 Axis = Literal["iteration", "evaluations"]
@@ -79,7 +79,7 @@ class Study:
         numbers = self._chosen(cells) or self.leading(instance, measure)
         found: Json = self.chart(column, numbers, by) | {"instance": instance, "curves": []}
         for cell in numbers:
-            group, runs = self.groups[cell], (run for run in self.records(cell) if found["column"] in run.column_names)
+            group, runs = self.groups[cell], (run for run in self._drawn(cell) if found["column"] in run.column_names)
             if found["by"] == COLUMN:
                 points = curve_by_evaluations(map(partial(_with_counts, found["column"]), runs), max_points, within)
             else:
@@ -118,6 +118,10 @@ class Study:
         chosen = [cells] if isinstance(cells, str | int | np.integer) else () if cells is None else cells
         return list(dict.fromkeys(map(self.number, chosen)))
 
+    def _drawn(self, cell: int) -> Iterator[Run]:
+        """Another tool's final values are no curve, and must not keep the others from going by evaluations."""
+        return (run for run in self.records(cell) if COLUMN in run.column_names or not stated_by(run.spec))
+
     def _counts(self, cells: Sequence[int], by: Axis | None) -> list[Floats]:
         """The evaluations of each cell's first run, if the curves are to go by them."""
         if by not in {None, *get_args(Axis)}:
@@ -125,7 +129,7 @@ class Study:
         if by == "iteration" or not (by or len({self.groups[cell].learner for cell in cells}) > 1):
             return []
         counts, learners = [], []
-        for run in (run for cell in cells for run in islice(self.records(cell), 1)):
+        for run in (run for cell in cells for run in islice(self._drawn(cell), 1)):
             counts.append(evaluations_of(run))
             learners.append(run.spec.to_dict()["learner"])
             if not np.isfinite(counts[-1]).all():

@@ -1,6 +1,7 @@
 """Several folders, and other tools' files, as one study."""
 
 import math
+import pickle
 
 import numpy as np
 import pytest
@@ -10,6 +11,7 @@ from hypothesis import strategies as st
 import elude
 from elude.core.errors import InputError
 from elude.results.files.csv_reading import read_table
+from elude_cli.exports import export
 from tests.formats.local_samples import describe
 
 PEAKS = {"kind": "moving-peaks", "environments": 2, "change_every": 400}
@@ -79,6 +81,34 @@ def test_other_tools_join_a_studys_instances(study, tmp_path):
     assert len(elude.load_result(merged.export(tmp_path / "all.zip")).runs) == 11
 
 
+def test_spellings_of_one_instance_make_one_cell(study, tmp_path):
+    text = "learner,instance,seed,offline_error\na,peaks=5,1,1\na,5.0,2,2\na,F1,1,3\na,f 1,2,4\n"
+    table = elude.load_result(study, saved(tmp_path, text)).table
+    assert [(row["instance"], row["n"]) for row in table[4:]] == [("peaks=5", 2), ("F1", 2)]
+
+
+def test_final_values_leave_the_figures_of_our_runs_as_they_were(study, tmp_path):
+    merged = elude.load_result(study, saved(tmp_path, "learner,instance,seed,offline_error\na,1,1,1\na,5,1,2\n"))
+    ours, figures = elude.load_result(study).figures(), merged.figures()
+    assert figures["offline_error-1"].layout.xaxis.title.text == "evaluations"
+    assert figures["grid"] == ours["grid"]
+
+
+def test_a_merged_study_can_be_pickled(study, tmp_path):
+    merged = elude.load_result(study, saved(tmp_path, CSV))
+    assert pickle.loads(pickle.dumps(merged)).table == merged.table
+
+
+def test_columns_that_describe_a_run_are_no_measures(tmp_path):
+    text = "learner,run,seed,dim,Function evaluations,error\na,1,42,10,500,3\n"
+    assert [each["name"] for each in elude.load_result(saved(tmp_path, text)).analysis()["measures"]] == ["error"]
+
+
+def test_a_mistyped_folder_is_not_taken_for_an_id(tmp_path):
+    with pytest.raises(InputError, match="cannot read resluts"):
+        export(["resluts"], tmp_path / "table.tex")
+
+
 def test_final_values_alone_are_ranked_in_the_stated_sense(tmp_path):
     rows = "a,1,1,1,1\nb,1,2,2,2\nb,2,nan,2,\n"
     loaded = elude.load_result(saved(tmp_path, f"Algorithm,Run,Value,Reward,Size (higher)\n{rows}"))
@@ -125,6 +155,9 @@ def test_a_file_as_people_save_it_reads_as_the_clean_one(tmp_path, text):
         (CSV.replace("=5,2,", "=5,mean,"), r"row 4, column 3 \(seed\)"),
         (CSV.replace("fitness", "Offline error"), "row 1, column 6 .* this name too"),
         (CSV.replace("fitness", ""), "row 2, column 6: this column has no heading"),
+        ("learner,function,instance,seed,x\na,f1,1,1,5\na,f2,1,2,6", "row 3, column 2 .* both 'f1' and 'f2'"),
+        ("learner,dimension,seed,x\na,10,1,5\nb,30,1,6", "row 3, column 2 .* one instance has both '10' and '30'"),
+        ("learner,seed,iteration,x\na,1,1,5\na,1,2,4", "row 3, .* a column of evaluations"),
         (CSV.replace("seed", "sede"), "learner and seed"),
     ],
 )

@@ -23,9 +23,11 @@ KEYS = {
     "learner": ("algorithm", "method", "optimizer", "optimiser", "solver"),
     "instance": ("problem", "function"),
     "seed": ("run", "trial"),
-    "evaluations": ("evaluation", "evals", "fes", "nfev"),
+    "evaluations": ("evaluation", "evals", "fes", "nfev", "function_evaluations", "fitness_evaluations"),
 }
 """With the other names that each may have."""
+DETAILS = {"learner": KEYS["learner"], "instance": (*KEYS["instance"], "dimension", "dimensions", "dim")}
+"""Further columns that describe a key. Rows that differ in one must not be pooled."""
 COUNTERS = {"iteration", "iterations", "generation", "generations"}
 DELIMITERS = ",;\t|"
 MOST_TITLE_ROWS, MOST_METRICS, LONGEST_LABEL = 50, 200, 80
@@ -115,8 +117,10 @@ class _Layout:
         for place, name in enumerate(names):
             if name and name in names[:place]:
                 raise _Refusal(self.row, self.column(place), "another column has this name too; rename one")
-        left = {place for place, name in enumerate(names) if name not in COUNTERS and (name or place)}
-        left, numeric = left - set(self.keys.values()), []
+        spare = {place: name for place, name in enumerate(names) if place not in self.keys.values()}
+        self.details = {place: key for place, name in spare.items() for key in DETAILS if name in DETAILS[key]}
+        left = {place for place, name in spare.items() if name not in {*COUNTERS, *KEYS["seed"]} and (name or place)}
+        left, numeric = left - set(self.details), []
         for number, row in self.body(path):
             for place in [place for place in left if re.match(r"\W*\d|[-+]?(nan|inf)$", row[place], re.I)]:
                 if not names[place]:
@@ -174,10 +178,12 @@ class _Reading:
         self.marked: dict[str, tuple[int, int, str]] = {}
         """The first number with a point in it, and the first with a comma."""
         self.runs: dict[Key, array[float]] = {}
+        self._details: dict[tuple[int, str], str] = {}
         keys, metrics = layout.keys, list(layout.metrics.values())
         for self._at, self._row in layout.body(path):
             instance = self._label(keys["instance"]) if "instance" in keys else ""
             key = Key(self._label(keys["learner"]), instance, self._whole(keys["seed"]))
+            self._check_details(key)
             count = self._whole(keys["evaluations"]) if "evaluations" in keys else math.nan
             self.runs.setdefault(key, array("d")).extend((self._at, count, *map(self._number, metrics)))
             if len(self.runs) > MAX_RUNS:
@@ -185,6 +191,13 @@ class _Reading:
 
     def _refusal(self, place: int, cause: str) -> _Refusal:
         return _Refusal(self._at, self._layout.column(place), cause)
+
+    def _check_details(self, key: Key) -> None:
+        for place, name in self._layout.details.items():
+            given = self._row[place]
+            if given and (first := self._details.setdefault((place, getattr(key, name)), given)) != given:
+                cause = f"one {name} has both '{first[:40]}' and '{given[:40]}' here"
+                raise self._refusal(place, f"{cause}; give each its own label in the column {name}, or delete this one")
 
     def _label(self, place: int) -> str:
         text = self._row[place]
@@ -224,7 +237,9 @@ class _Reading:
             if rows[at, 2:].tobytes() != rows[at + 1, 2:].tobytes():
                 place = self._layout.keys.get("evaluations", self._layout.keys["seed"])
                 cause = f"row {rows[at, 0]:.0f} has other values for the same learner, instance, seed and evaluations"
-                raise _Refusal(int(rows[at + 1, 0]), self._layout.column(place), f"{cause}; give each run its own seed")
+                curve = "" if "evaluations" in self._layout.keys else ", and a curve a column of evaluations"
+                fix = f"give each run its own seed{curve}"
+                raise _Refusal(int(rows[at + 1, 0]), self._layout.column(place), f"{cause}; {fix}")
         if len(rows) > MAX_ITERATIONS:
             raise InputError(f"a run of '{key.learner}' has more rows than the limit of {MAX_ITERATIONS:,}")
         return np.delete(rows, again, axis=0)[:, 1:]

@@ -78,8 +78,8 @@ class Study:
         """
         numbers = self._chosen(cells) or self.leading(instance, measure)
         found: Json = self.chart(column, numbers, by) | {"instance": instance, "curves": []}
-        for cell in numbers:
-            group, runs = self.groups[cell], (run for run in self._drawn(cell) if found["column"] in run.column_names)
+        for cell in filter(self._has_curve, numbers) if found["by"] == COLUMN else numbers:
+            group, runs = self.groups[cell], (run for run in self.records(cell) if found["column"] in run.column_names)
             if found["by"] == COLUMN:
                 points = curve_by_evaluations(map(partial(_with_counts, found["column"]), runs), max_points, within)
             else:
@@ -118,9 +118,9 @@ class Study:
         chosen = [cells] if isinstance(cells, str | int | np.integer) else () if cells is None else cells
         return list(dict.fromkeys(map(self.number, chosen)))
 
-    def _drawn(self, cell: int) -> Iterator[Run]:
+    def _has_curve(self, cell: int) -> bool:
         """Another tool's final values are no curve, and must not keep the others from going by evaluations."""
-        return (run for run in self.records(cell) if COLUMN in run.column_names or not stated_by(run.spec))
+        return all(COLUMN in run.column_names or not stated_by(run.spec) for run in islice(self.records(cell), 1))
 
     def _counts(self, cells: Sequence[int], by: Axis | None) -> list[Floats]:
         """The evaluations of each cell's first run, if the curves are to go by them."""
@@ -129,7 +129,7 @@ class Study:
         if by == "iteration" or not (by or len({self.groups[cell].learner for cell in cells}) > 1):
             return []
         counts, learners = [], []
-        for run in (run for cell in cells for run in islice(self._drawn(cell), 1)):
+        for run in (run for cell in filter(self._has_curve, cells) for run in islice(self.records(cell), 1)):
             counts.append(evaluations_of(run))
             learners.append(run.spec.to_dict()["learner"])
             if not np.isfinite(counts[-1]).all():

@@ -91,7 +91,8 @@ def test_final_values_leave_the_figures_of_our_runs_as_they_were(study, tmp_path
     merged = elude.load_result(study, saved(tmp_path, "learner,instance,seed,offline_error\na,1,1,1\na,5,1,2\n"))
     ours, figures = elude.load_result(study).figures(), merged.figures()
     assert figures["offline_error-1"].layout.xaxis.title.text == "evaluations"
-    assert figures["grid"] == ours["grid"]
+    assert [name for name in figures if figures[name] != ours[name]] == ["ranks"]
+    assert elude.load_result(tmp_path / "others.csv").curves()["curves"][0]["mean"] == [1]
 
 
 def test_a_merged_study_can_be_pickled(study, tmp_path):

@@ -26,6 +26,12 @@ def test_a_study_is_the_same_on_its_pages_over_rest_and_from_a_folder(server, vi
         expect(page.locator("[data-chart=offline_error-1]")).to_have_count(0)
         expect(visit.plot("offline_error-2").locator(".xtitle")).to_have_text("evaluations")
         assert visit.plot("offline_error-2").evaluate("(plot) => plot.layout.xaxis.range[1]") >= 400
+    page.get_by_label("First iteration").fill("100")
+    page.get_by_label("Last iteration").fill("200")
+    page.keyboard.press("Enter")
+    expect(page.get_by_label("First iteration")).to_have_value("100")
+    visit.wait_until_drawn("offline_error-2", "`${layout.xaxis.range}` === '100,200'")
+    page.get_by_role("button", name="Reset zoom").click()
     page.locator("#choose-mode").select_option("runs")
     expect(visit.plot("offline_error").locator(".legendtext")).to_have_count(4)
     assert visit.plot("offline_error").evaluate("(plot) => plot.layout.xaxis.range[1]") >= 400

@@ -83,7 +83,7 @@ export class Board {
   async show({ figures: contents, file }) {
     await this.#ready;
     const zoom = `${this.zoom}`;
-    [this.file, this.#length] = [file, contents[0].length];
+    [this.file, this.#length] = [file, contents.find(({ length }) => length)?.length ?? Infinity];
     if (zoom !== `${this.zoom}`) this.#changed();
     $("#placeholder")?.remove();
     const names = contents.map(({ name }) => name);

@@ -19,7 +19,8 @@ def with_log_axis(figure: Json) -> Json:
     low, high = float(values[values > 0].min()), float(values.max())
     if high < LEAST_SPAN * low or not ("error" in y_axis["title"]["text"].casefold() or any(map(_decays, lines))):
         return figure
-    y_axis |= {"type": "log", "exponentformat": "power", "autorangeoptions": {"clipmin": low / 2, "clipmax": high * 2}}
+    y_axis |= {"type": "log", "autorangeoptions": {"clipmin": low / 2, "clipmax": high * 2}}
+    y_axis |= {"exponentformat": "power", "minorloglabels": "complete"}  # or 0.02 and 0.2 both read "2"
     for band in bands:
         band["y"] = np.maximum(band["y"], low / 100)  # an interval may reach below zero
     return figure

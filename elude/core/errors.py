@@ -61,6 +61,7 @@ def counted_from_1(path: str, between: str = ", ") -> str:
 
 def suggest(given: object, known: Iterable[str]) -> str:
     """The likely fix for an unknown name: the nearest known one, or else all of them."""
-    names = sorted(known)
-    nearest = get_close_matches(str(given)[:100].lower(), names, n=1)
+    names = sorted(known, key=lambda name: re.sub(r"\d+", lambda number: number[0].zfill(20), name))  # F2, then F10
+    word = str(given)[:100].lower()
+    nearest = [name for name in names if name.lower() == word] or get_close_matches(word, names, n=1)
     return f"did you mean '{nearest[0]}'?" if nearest else f"use one of: {', '.join(names) or '(there are none)'}"

@@ -76,7 +76,7 @@ def _faults(model: type[BaseModel], detail: ErrorDetails, prefix: str) -> Iterat
 def explained(detail: ErrorDetails) -> str:
     """What is wrong with one value, whichever of pydantic's checks found it."""
     kind, given, context = detail["type"], detail["input"], detail.get("ctx", {})
-    shown = "nothing" if given is None else reprlib.repr(given)
+    shown = "nothing" if given is None else reprlib.repr(list(given) if isinstance(given, tuple) else given)
     if _is_bare_list(detail):
         return f"a list goes in square brackets, as in [{given[:200]}]"
     if kind == "missing":

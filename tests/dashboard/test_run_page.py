@@ -202,6 +202,7 @@ def test_a_shared_link_is_live_read_only_and_revocable(server, visit, open_windo
     expect(guest.page.locator("#replay-caption")).to_contain_text("grazing")
     expect(guest.page.locator("[data-send], [data-open], .bar a")).to_have_count(0)
     visit.page.get_by_role("button", name="Revoke").click()
+    visit.page.locator("#confirm .danger").click()
     expect(guest.page.locator("#trouble")).to_contain_text("revoked")
     guest.excuse("404")
     server.post(f"/api/runs/{run}/cancel")

@@ -6,7 +6,7 @@ import platform
 from contextlib import suppress
 from pathlib import Path
 
-VERSION = "0.2.0"
+VERSION = "0.3.0.dev0"
 
 ENGINE_VERSION = 1
 """That of the loops which all kinds share. Each kind has a `version` of its own."""

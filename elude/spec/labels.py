@@ -1,6 +1,7 @@
 """Short names for settings and their values, and the order in which cells are listed."""
 
 import math
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
@@ -16,10 +17,10 @@ LONGEST_VALUE = 60
 
 
 def sort_key(value: Scalar) -> tuple[int, float, str]:
-    """Numbers in their own order, then text, then missing values."""
+    """Numbers in their own order, then text with F2 before F10, then missing values."""
     if isinstance(value, int | float):
         return 0, value, ""
-    return (2, 0, "") if value is None else (1, 0, value.casefold())
+    return (2, 0, "") if value is None else (1, 0, re.sub(r"\d+", lambda digits: digits[0].zfill(20), value.casefold()))
 
 
 def best_first(table: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:

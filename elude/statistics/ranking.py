@@ -45,6 +45,8 @@ def rank(rows: Sequence[Json], costs: Mapping[int, Sample], measure: Measure) ->
         by_instance = len({instance for instance, _ in pools}) > 1
         words += [f"On {key[not by_instance]}: {verdict}" for key, verdict in verdicts.items()][:MOST_NAMED]
         words += ["The table ranks the other cells too."] * (len(verdicts) > MOST_NAMED)
+        if len({instance for instance, _ in orders}) > 1:
+            words.append("There are no average ranks: they need two instances on which every learner has a result.")
     sizes = [len(order) for order in orders.values()]
     if any(rows[cell]["verdict"] == TOO_FEW for order in orders.values() for cell in order):
         needed = seeds_needed(sum(math.comb(size, 2) for size in sizes))

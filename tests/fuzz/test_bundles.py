@@ -40,7 +40,7 @@ def attempt(store, bundle):
         run = StoredRun.get(store, take_up(store, bundle).runs[0])
         RunView.of(run.row).model_dump_json()
         assert run.row.digest == digest_of(run.metrics)
-        events = run.events
+        events = list(run.events)
         with store.write(durable=False) as connection:
             connection.execute(delete(tables.runs))
         return events

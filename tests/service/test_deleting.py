@@ -85,7 +85,7 @@ def test_a_read_is_whole_or_not_found(disturbed):
     assert len(paths) > 25
     wrong = []
     for path in paths:
-        form = "json" if "strategies" in path else "csv"
+        form = "json" if "strategies" in path else "svg" if "figures" in path else "csv"
         address = path.format(run_id=disturbed.runs[0], sweep_id=disturbed.sweep, form=form, name="events")
         query = {"runs": ",".join(disturbed.runs)} if "/compare" in path else {}
         *answers, whole = disturbed("GET", address, params=query)

@@ -37,8 +37,8 @@ def run(result, monkeypatch):
 
 def assert_whole(database, run_id, result):
     found = stored(database, run_id)
-    np.testing.assert_equal([found.metrics, dict(found.strategies)], [result.metrics, dict(result.strategies)])
-    assert (found.events, found.state["iteration"]) == (result.events, 60)
+    np.testing.assert_equal([dict(found.metrics), dict(found.strategies)], [result.metrics, dict(result.strategies)])
+    assert ([*found.events], found.state["iteration"]) == (result.events, 60)
 
 
 def test_other_writers_carry_on_and_see_nothing_until_all_has_arrived(database, run, result):

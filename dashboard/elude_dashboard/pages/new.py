@@ -106,7 +106,7 @@ def estimate(_: Writer, computer: Computing, body: Body, service: TheService) ->
         return {"words": f"{_about(seconds)} on one core."}
     iterations = sum(cell.spec.problem.iterations for cell in planned.cells) * len(planned.seeds)
     seconds *= iterations / first.problem.iterations
-    cores = min(usable_cores(), planned.size)
+    cores = min(usable_cores(), service.config.concurrency or planned.size, planned.size)
     return {"words": f"{_about(seconds / cores)} on {cores} of this machine's cores, judged by the first cell."}
 
 

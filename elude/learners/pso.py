@@ -33,10 +33,6 @@ class Pso(Ring):
     Settings = PsoSettings
     settings: PsoSettings
 
-    @property
-    def informed(self) -> bool:
-        return self.settings.informed
-
     def on_change(self) -> Report:
         self.place(np.arange(len(self.position)), self.random_positions(len(self.position)))
         return Report(events=[{"kind": "restart", "sub_swarm": None}])

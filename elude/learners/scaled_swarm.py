@@ -33,10 +33,6 @@ class ScaledSwarm(Learner):
     def evaluations_per_iteration(cls, settings: ScaledSwarmSettings) -> int:
         return 500
 
-    @property
-    def informed(self) -> bool:
-        return bool(self.settings.informed)
-
     def scattered(self, count: int) -> Floats:
         """Uniform particles at rest."""
         particles = np.zeros((count, 3, self.space.dimension))

@@ -14,6 +14,12 @@ import elude
 class Guesser(elude.Learner):
     kind = "guesser"
 
+    class Settings(elude.Settings):
+        informed: bool = False
+
+    def on_change(self):
+        print("told of a change")
+
     def ask(self):
         return self.space.sample(self.rng, 1000)
 
@@ -36,12 +42,13 @@ def test_the_page_and_table_set_a_learner_beside_the_published_errors(tmp_path):
     assert standings.rows[-1][-1] == f"{np.prod(list(standings.ratios.values())) ** 0.5:.2f}"
 
 
-def test_the_command_takes_a_plug_in(tmp_path):
+def test_the_command_takes_a_plug_in_and_tells_it_of_changes(tmp_path):
     (tmp_path / "guesser.py").write_text(GUESSER)
     options = ["--plugin", "guesser.py", "--instance", "f8", "--seeds", "2", "--threads", "1"]
     command = [sys.executable, "-m", "elude_cli", "benchmark", "guesser", *options]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
+    assert done.stderr.count("told of a change") >= 2 * 99
     assert "& \\textbf{5.612} & " in (tmp_path / "benchmark-guesser" / "table.tex").read_text()
 
 

@@ -89,8 +89,8 @@ class Learner(BaseLearner, ABC):
 
     @property
     def informed(self) -> bool:
-        """Only a baseline that says so here has `on_change` called."""
-        return False
+        """Whether `on_change` is called: by default, as its setting of this name says, if it has one."""
+        return bool(getattr(self.settings, "informed", False))
 
     def on_change(self) -> Report | None:
         """Called before `ask` when the problem has changed."""

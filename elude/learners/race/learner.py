@@ -96,10 +96,6 @@ class Race(Learner):
             Chart("shift", "Its estimate of the shift", (Series("shift", "shift"),), "widths of the bounds"),
         ]
 
-    @property
-    def informed(self) -> bool:
-        return self.settings.informed
-
     def on_change(self) -> None:
         self.search["changed"] = True
 

@@ -1,9 +1,14 @@
+import signal
+
 import pytest
 from hypothesis import HealthCheck, settings
 
 from tests.serving import Server
 
 pytest_plugins = ["tests.servers"]
+
+# A shell's background job ignores Ctrl-C, and would pass that on to the commands that tests interrupt.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=[HealthCheck.too_slow]

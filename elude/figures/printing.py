@@ -113,6 +113,8 @@ def _scatter(axes: Any, trace: Json) -> Any:
 
 def _heat_map(axes: Any, trace: Json) -> None:
     cells, scale = np.array(trace["z"], np.float64), trace["colorscale"]
+    if not cells.size:  # the view lies past the run's end
+        return
     colours = (
         matplotlib.colormaps[scale.lower()] if isinstance(scale, str) else LinearSegmentedColormap.from_list("", scale)
     )

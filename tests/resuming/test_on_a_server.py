@@ -14,7 +14,7 @@ from elude_store.scheduling import leases, reuse
 from tests.bundling import take_up
 from tests.formats.local_samples import describe
 from tests.resuming.test_merging import CSV
-from tests.serving import Server
+from tests.serving import Server, wait_for
 from tests.specs import small_world
 
 
@@ -123,5 +123,6 @@ def test_an_edit_is_picked_up_and_never_pooled_with_what_went_before(tmp_path):
         assert "has changed since it was submitted" in server.wait(waiting)["error"]
 
         helper.write_text("SIGN = (")
-        assert "SyntaxError" in server.http.post("/api/runs", json=spec).text
+        # The server looks for edits at most every few milliseconds.
+        wait_for(lambda: "SyntaxError" in server.http.post("/api/runs", json=spec).text, seconds=5)
         server.finish(small_world(10))

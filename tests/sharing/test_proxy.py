@@ -87,7 +87,7 @@ def test_a_link_made_on_the_page_is_live_until_it_is_revoked(server, proxy, held
         guest.wait_until_drawn("fitness", f"data.some((trace) => trace.x?.[trace.x.length - 1] > {before + 20})")
         server.post(f"/api/runs/{held_run}/pause")
         with guest.page.expect_download() as download:
-            guest.page.locator("a[href$='metrics.csv']").first.dispatch_event("click")
+            guest.page.locator("[data-download$='metrics.csv']").first.dispatch_event("click")
         assert download.value.path().read_text().startswith("iteration,best,")
         assert (owner.faults, guest.faults, guest.context.cookies()) == ([], [], [])
 

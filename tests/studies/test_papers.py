@@ -9,8 +9,11 @@ from elude.core.errors import InputError
 from elude.figures.latex import latex_table
 from elude.figures.latex_text import escaped
 from elude.figures.printing import printed
+from elude.figures.runs import printed_charts
 from elude.figures.studies import summary_figures
+from elude.figures.view import View
 from elude.statistics.table import analyse
+from tests.specs import small_world
 from tests.studies.cells import STUDY, cell, cells
 
 HOSTILE = [r"\input{x} $a^2$", "_50% & #1 <b>", "naïve (μ,λ)"]
@@ -92,3 +95,7 @@ def test_a_single_run_gives_its_charts_but_no_table(study, tmp_path):
     assert "Fitness" in texts_of(study.runs[0].export(tmp_path / "run.svg").read_bytes())
     with pytest.raises(InputError, match="export a sweep"):
         study.runs[0].export(tmp_path / "run.tex")
+
+
+def test_a_view_past_a_runs_end_gives_empty_charts():
+    assert b"<svg" in printed_charts(elude.run(small_world(10)), "svg", View(first=50))

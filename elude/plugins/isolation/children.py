@@ -104,11 +104,13 @@ class Pool:
     def notice_edits(self) -> bool:
         """Whether a file has changed since a child read it. Such a child is not used again."""
         with self._lock:
-            if (start := time.monotonic()) < self._next_look:
+            if time.monotonic() < self._next_look:
                 return False
+            start = time.thread_time()
             present = frozenset((path, hash_of_file(Path(path)) or "") for path, _ in self._read)
             edited, self._read = present != self._read, present
-            self._next_look = start + min(WORK_PER_LOOK * (time.monotonic() - start), LONGEST_UNWATCHED_SECONDS)
+            rest = min(WORK_PER_LOOK * (time.thread_time() - start), LONGEST_UNWATCHED_SECONDS)
+            self._next_look = time.monotonic() + rest
         return edited
 
     def give_back(self, child: PluginChild) -> None:
